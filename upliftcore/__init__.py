@@ -1,0 +1,1 @@
+"""Uplift modelling for marketing analysts."""

@@ -1,0 +1,1 @@
+"""File to Campaign: reading, column roles, health checks and simulation."""

@@ -1,0 +1,1 @@
+"""Arrays to curves, tables and intervals. Knows nothing of files or models."""

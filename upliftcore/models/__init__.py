@@ -1,0 +1,1 @@
+"""Campaign to scores: encoding, learners, cross-fitting, saving and explaining."""

@@ -1,0 +1,71 @@
+"""Named columns to the float matrix that learners take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+import polars as pl
+
+from upliftcore.arrays import Floats
+from upliftcore.errors import InputError
+
+MAX_CATEGORIES = 1000
+_DAY_ZERO = 18_262  # 1 January 2020: a fixed origin, so that a date is the same number in every file
+_LARGEST = 1e30  # within float32
+
+
+def _text(column: pl.Series) -> pl.Series:
+    return column.cast(pl.String).str.strip_chars().str.to_lowercase()
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    kind: Literal["number", "date", "text"]
+    categories: tuple[str, ...] = ()
+    """Commonest first, in lower case. Any other value counts as blank."""
+
+    @classmethod
+    def learn(cls, column: pl.Series) -> Self:
+        if column.dtype.is_numeric() or column.dtype == pl.Null:
+            return cls(column.name, "number")
+        if column.dtype.is_temporal():
+            return cls(column.name, "date")
+        counts = _text(column).drop_nulls().rename("label").value_counts()
+        ranked = counts.sort("count", "label", descending=[True, False])["label"]
+        return cls(column.name, "text", tuple(ranked.head(MAX_CATEGORIES)))
+
+    def encode(self, column: pl.Series) -> Floats:
+        if self.kind == "text":
+            codes = _text(column).cast(pl.Enum(self.categories), strict=False).to_physical()
+            return codes.cast(pl.Float32).to_numpy()
+        if self.kind == "date":
+            column = column.cast(pl.Date).cast(pl.Int32) - _DAY_ZERO
+        return column.cast(pl.Float64).clip(-_LARGEST, _LARGEST).cast(pl.Float32).to_numpy()
+
+
+@dataclass(frozen=True)
+class Encoder:
+    features: tuple[Feature, ...]
+
+    @classmethod
+    def learn(cls, frame: pl.DataFrame) -> Self:
+        return cls(tuple(Feature.learn(column) for column in frame))
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        return tuple(len(feature.categories) for feature in self.features)
+
+    def require(self, columns: Sequence[str]) -> None:
+        missing = [f'"{feature.name}"' for feature in self.features if feature.name not in columns]
+        if missing:
+            raise InputError(f"The model needs {', '.join(missing)}, which this file lacks. Add or rename the columns.")
+
+    def encode(self, frame: pl.DataFrame) -> Floats:
+        """Columns are matched by name, and must already be of their feature's kind."""
+        self.require(frame.columns)
+        x = np.empty((frame.height, len(self.features)), dtype=np.float32)
+        for j, feature in enumerate(self.features):
+            x[:, j] = feature.encode(frame.get_column(feature.name))
+        return x
