@@ -1,0 +1,90 @@
+"""The one sort: customers in score order, cut into cells at any shares."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from upliftcore.arrays import Floats, Ints
+
+GRID = np.arange(201) / 200
+_BUCKETS = 1 << 16
+_CHUNK = 1 << 16
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Runs of customers, best scores first. A block of tied scores is never split between cells."""
+
+    label: Ints
+    """Each customer's cell, in file order."""
+    size: Ints
+    lowest: Floats
+    """The lowest score in each cell."""
+
+    def top(self, shares: Floats) -> Floats:
+        """For each share, the fraction of each cell that lies in the top. Ties at the cut-off are shared pro rata."""
+        start = np.cumsum(self.size) - self.size
+        return np.asarray(np.clip((_counts(shares, len(self.label))[:, None] - start) / self.size, 0, 1))
+
+    def total(self, values: Floats) -> Floats:
+        return np.bincount(self.label, values, len(self.size))
+
+
+class Order:
+    def __init__(self, score: Floats) -> None:
+        self.score = score
+        self.ascending = np.sort(score)
+
+    @cached_property
+    def grid(self) -> Cells:
+        """Cells at every half percent, which serve most questions."""
+        return self.cut(GRID)
+
+    def cells(self, shares: Floats) -> Cells:
+        steps = shares * (len(GRID) - 1)
+        return self.grid if np.abs(steps - steps.round()).max() < 1e-9 else self.cut(shares)
+
+    def cut(self, shares: Floats) -> Cells:
+        """The fewest cells such that each share ends at the edge of a cell or inside a block of ties."""
+        n = len(self.score)
+        counts = _counts(np.append(shares[shares > 0], 1.0), n)
+        at_cut = self.ascending[n - np.ceil(counts).clip(1).astype(np.intp)]
+        block_start = np.searchsorted(self.ascending, at_cut, "left")
+        block_end = np.searchsorted(self.ascending, at_cut, "right")
+        starts = np.unique(np.concatenate([block_start, block_end[(n - block_start > counts) & (block_end < n)]]))
+        lowest = self.ascending[starts]
+        return Cells(_label(self.score, lowest), np.diff(starts, append=n)[::-1], lowest[::-1])
+
+    def at_least(self, scores: Floats) -> Ints:
+        """How many customers score this much or more."""
+        return len(self.score) - np.searchsorted(self.ascending, scores)
+
+
+def _counts(shares: Floats, n: int) -> Floats:
+    return np.round(shares * n, 6)  # 0.3 × 10 must be 3, not 3.0000000000000004
+
+
+def _label(score: Floats, edges: Floats) -> Ints:
+    """The number of edges above each score.
+
+    A binary search per customer costs more than the sort. Equal-width buckets settle everyone whose bucket holds no
+    edge, and only the rest are searched.
+    """
+    low, high = edges[min(1, len(edges) - 1)], edges[-1]
+    width = max((high / _BUCKETS - low / _BUCKETS), 1e-300)
+
+    def bucket(values: Floats) -> Ints:
+        with np.errstate(over="ignore"):
+            return np.asarray(((values - low) / width + 2).clip(0, _BUCKETS + 4).astype(np.intp))
+
+    edges_in_bucket = np.bincount(bucket(edges[1:]), minlength=_BUCKETS + 5)
+    settled = np.where(edges_in_bucket, -1, len(edges) - 1 - np.cumsum(edges_in_bucket)).astype(np.int16)
+    label = np.empty(len(score), dtype=np.int16)
+    for start in range(0, len(score), _CHUNK):
+        part = score[start : start + _CHUNK]
+        found = settled.take(bucket(part))
+        unsure = np.flatnonzero(found < 0)
+        found[unsure] = len(edges) - np.searchsorted(edges, part[unsure], "right")
+        label[start : start + _CHUNK] = found
+    return label

@@ -1,0 +1,194 @@
+"""Qini and uplift curves, uplift at k and deciles of one ranking."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from upliftcore.arrays import Floats
+from upliftcore.errors import InputError
+from upliftcore.metrics import checks
+from upliftcore.metrics.estimate import Z95, Z_ONE_SIDED, Estimate
+from upliftcore.metrics.order import GRID, Cells, Order
+from upliftcore.metrics.sums import CONTROL, TREATED, Sample, Statistics, Sums, arm_weights
+
+CurveKind = Literal["qini", "uplift"]
+_HEIGHT: dict[CurveKind, Callable[[Sums, Floats], Statistics]] = {"qini": Sums.qini, "uplift": Sums.uplift}
+_AT_ONCE = 250  # cut-offs
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Extra outcome per customer in the whole base, by share targeted, with a 95% band. NaN is "cannot estimate"."""
+
+    share: Floats
+    value: Floats
+    lower: Floats
+    upper: Floats
+    area_estimate: Estimate
+
+    @property
+    def area(self) -> float:
+        """Between the curve and the straight line of random targeting."""
+        return self.area_estimate.value
+
+
+class Ranking:
+    """Customers in score order, highest first. Sorts once, then answers any number of questions.
+
+    `baseline` is a prediction of each outcome that did not see it; subtracting it removes noise. `propensity` is each
+    customer's chance of the offer, where that was not the same for all.
+    """
+
+    def __init__(
+        self,
+        y: ArrayLike,
+        t: ArrayLike,
+        score: ArrayLike,
+        *,
+        baseline: ArrayLike | None = None,
+        propensity: ArrayLike | None = None,
+    ) -> None:
+        outcome = checks.numbers("y", y)
+        n = len(outcome)
+        treated = checks.flags("t", t, n, ("control", "treated"))
+        weight = None
+        if propensity is not None:
+            chance = checks.numbers("propensity", np.full(n, propensity) if np.ndim(propensity) == 0 else propensity, n)
+            if not ((chance > 0) & (chance < 1)).all():
+                raise InputError("`propensity` must lie strictly between 0 and 1. Clip it, or drop those customers.")
+            weight = arm_weights(treated, chance)
+        self.plain = Sample(outcome, treated, weight)
+        self.sample = (
+            self.plain if baseline is None else self.plain.of(outcome - checks.numbers("baseline", baseline, n))
+        )
+        self.order = Order(checks.numbers("score", score, n))
+        self.instability = 0.0
+
+    @classmethod
+    def from_parts(cls, order: Order, sample: Sample, plain: Sample, instability: float = 0.0) -> Self:
+        """A ranking of checked samples: `sample` is measured, and `plain` is shown beside it.
+
+        `instability`, from 0 to 1, is the share of a cross-fitted score that is fitting noise. Two folds each help to
+        fit the other's model, so that share of the error in a ranking's lead over random is counted twice.
+        """
+        ranking = cls.__new__(cls)
+        ranking.order, ranking.sample, ranking.plain, ranking.instability = order, sample, plain, instability
+        return ranking
+
+    def qini_curve(self, points: int = 200) -> Curve:
+        return self.curve("qini", points)
+
+    def uplift_curve(self, points: int = 200) -> Curve:
+        return self.curve("uplift", points)
+
+    def curve(self, kind: CurveKind, points: int = 200) -> Curve:
+        share = checks.steps("points", points)
+        parts = [self._heights(kind, share[start : start + _AT_ONCE]) for start in range(0, len(share), _AT_ONCE)]
+        value, se = np.concatenate(parts, axis=1)
+        return Curve(share, value, value - Z95 * se, value + Z95 * se, self.area(kind))
+
+    def area(self, kind: CurveKind) -> Estimate:
+        area = self._grid_sums.estimate(self._area(kind))
+        return Estimate.of(area.value, area.se * np.sqrt(1 + self.instability))
+
+    def beats_random(self) -> bool:
+        """A one-sided 5% test of the Qini area. With no real signal a cross-fitted score is all fitting noise."""
+        area = self.area("qini")
+        null_se = area.se * np.sqrt(2 / (1 + self.instability))
+        return bool(area.value > Z_ONE_SIDED * null_se and area.lower > 0)
+
+    def area_influence(self, kind: CurveKind) -> Floats:
+        return self._grid_sums.influence(self._area(kind))
+
+    def uplift_at_k(self, k: float = 0.3) -> Estimate:
+        """The uplift among the top share `k` of customers."""
+        value, se = self._heights("uplift", np.array([checks.share("k", k)]))[:, 0]
+        return Estimate.of(value / k, se / k)
+
+    def by_decile(self, bins: int = 10) -> pl.DataFrame:
+        """A row per tenth of the ranking, best first. Null is "cannot estimate"."""
+        share = checks.steps("bins", bins)
+        cells = self.order.cells(share)
+        member, sums = np.diff(cells.top(share), axis=0), self._sums(cells)
+        plain = sums if self.plain is self.sample else Sums(self.plain, cells.label, len(cells.size))
+        return slice_table(sums, plain, member).insert_column(0, pl.Series("decile", range(1, bins + 1)))
+
+    def mean_between(self, shares: Floats, values: Floats) -> Floats:
+        """The mean of some other column in each slice between neighbouring shares."""
+        cells = self.order.cells(shares)
+        member = np.diff(cells.top(shares), axis=0)
+        return np.asarray(member @ cells.total(values) / (member @ cells.size))
+
+    @cached_property
+    def _grid_sums(self) -> Sums:
+        return Sums(self.sample, self.order.grid.label, len(self.order.grid.size))
+
+    def _sums(self, cells: Cells) -> Sums:
+        return self._grid_sums if cells is self.order.grid else Sums(self.sample, cells.label, len(cells.size))
+
+    def _heights(self, kind: CurveKind, shares: Floats) -> Floats:
+        cells = self.order.cells(shares)
+        return heights(self._sums(cells), cells, shares, self.instability, kind)
+
+    def _area(self, kind: CurveKind) -> Statistics:
+        height = _HEIGHT[kind](self._grid_sums, self.order.grid.top(GRID))
+        known = ~np.isnan(height.value)
+        gaps = np.diff(GRID[known])
+        weights = np.zeros((1, len(GRID)))
+        if len(self.order.grid.size) > 1:  # one score for all is exactly the random line
+            weights[0, known] = (np.append(gaps, 0) + np.append(0, gaps)) / 2
+            weights[0, -1] -= 0.5
+        area = height.mix(weights)
+        return Statistics(area.value, area.terms, height.measurable[-1:])
+
+
+def heights(sums: Sums, cells: Cells, shares: Floats, instability: float, kind: CurveKind = "uplift") -> Floats:
+    """A curve's values at some shares, above their standard errors."""
+    height = _HEIGHT[kind](sums, cells.top(shares))
+    variance = sums.variance(height)
+    if instability:
+        everyone = _HEIGHT[kind](sums, np.ones((1, len(cells.size))))
+        variance = variance + instability * sums.variance(height - everyone.mix(shares[:, None]))
+    return np.stack([height.value, np.sqrt(variance)])
+
+
+def slice_table(sums: Sums, plain: Sums, member: Floats) -> pl.DataFrame:
+    """Counts, plain means and measured uplift for each slice."""
+    uplift, count, mean = sums.difference(member), (member @ sums.n).round(6), plain.means(member)
+    se = np.sqrt(sums.variance(uplift))
+    columns = {
+        "customers": count.sum(axis=1).round(6),
+        "treated": count[:, TREATED],
+        "control": count[:, CONTROL],
+        "treated_mean": mean[:, TREATED],
+        "control_mean": mean[:, CONTROL],
+        "plain_uplift": mean[:, TREATED] - mean[:, CONTROL],
+        "uplift": uplift.value,
+        "se": se,
+        "lower": uplift.value - Z95 * se,
+        "upper": uplift.value + Z95 * se,
+    }
+    return pl.DataFrame(columns, nan_to_null=True)
+
+
+def qini_curve(y: ArrayLike, t: ArrayLike, score: ArrayLike, points: int = 200, **options: ArrayLike | None) -> Curve:
+    return Ranking(y, t, score, **options).qini_curve(points)
+
+
+def uplift_curve(y: ArrayLike, t: ArrayLike, score: ArrayLike, points: int = 200, **options: ArrayLike | None) -> Curve:
+    return Ranking(y, t, score, **options).uplift_curve(points)
+
+
+def uplift_at_k(y: ArrayLike, t: ArrayLike, score: ArrayLike, k: float = 0.3, **options: ArrayLike | None) -> Estimate:
+    return Ranking(y, t, score, **options).uplift_at_k(k)
+
+
+def by_decile(
+    y: ArrayLike, t: ArrayLike, score: ArrayLike, bins: int = 10, **options: ArrayLike | None
+) -> pl.DataFrame:
+    return Ranking(y, t, score, **options).by_decile(bins)
