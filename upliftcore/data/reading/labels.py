@@ -1,0 +1,69 @@
+"""Labels that people spell in several ways: arms, and yes or no."""
+
+import re
+import unicodedata
+
+import polars as pl
+
+# Lower-case spellings of "no value". They are blank among numbers, dates and yes/no answers, and labels elsewhere.
+BLANKS = ("", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "null", "(null)", "nan", "nat", "\\n", "-", "–", "—", ".")
+
+_ANSWERS = dict.fromkeys(("1", "yes", "y", "true", "t"), True) | dict.fromkeys(("0", "no", "n", "false", "f"), False)
+_MOST_SPELLINGS = 200
+
+
+def _plain(value: object) -> str:
+    text = " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())
+    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", text)
+
+
+def label_key(value: object) -> str:
+    """A label without its case and padding. Every yes (`True`, `Y`, `1.0`) is "1", and every no is "0"."""
+    key = _plain(value)
+    return str(int(_ANSWERS[key])) if key in _ANSWERS else key
+
+
+def answers(text: pl.Series) -> dict[str, bool] | None:
+    """What each spelling means, if a text column holds nothing but yes, no and blanks."""
+    meanings: dict[str, bool] = {}
+    for part in (text.head(20), text):  # the first rows rule out most columns
+        spellings = part.unique().drop_nulls()
+        if len(spellings) > _MOST_SPELLINGS:
+            return None
+        for spelling in spellings:
+            if (key := _plain(spelling)) in _ANSWERS:
+                meanings[spelling] = _ANSWERS[key]
+            elif key not in BLANKS:
+                return None
+    return meanings or None
+
+
+def yes_no(column: pl.Series) -> pl.Series | None:
+    """The column as Booleans, with null for blank, or None if it holds anything but yes and no."""
+    values = column.alias("")
+    if values.dtype.is_numeric() or values.dtype == pl.Boolean:
+        values = values.fill_nan(None) if values.dtype.is_float() else values
+        if values.dtype != pl.Boolean and not ((values == 0) | (values == 1)).all():
+            return None
+        return values.cast(pl.Boolean).alias(column.name) if values.count() else None
+    if values.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return None
+    values = values.cast(pl.String)
+    meanings = answers(values)
+    return values.replace_strict(meanings, default=None).alias(column.name) if meanings else None
+
+
+def labels(column: pl.Series) -> pl.Series:
+    """The column as text, with the spellings of each label merged into the commonest."""
+    values = column.alias("value")
+    values = values.fill_nan(None) if values.dtype.is_float() else values
+    counts = values.drop_nulls().value_counts().sort("count", "value", descending=[True, False])
+    spellings = counts["value"].cast(pl.String)
+    # "F" and "N" are two arms, unless the whole column is yes or no.
+    key = label_key if answers(spellings) else _plain
+    commonest: dict[str, str] = {}
+    merged = [commonest.setdefault(key(spelling), spelling.strip()) or None for spelling in spellings]
+    if values.dtype.is_float():
+        merged = [label and label.removesuffix(".0") for label in merged]
+    merged_labels = pl.Series(merged, dtype=pl.String)
+    return values.replace_strict(counts["value"], merged_labels, default=None).cast(pl.String).alias(column.name)
