@@ -19,7 +19,7 @@ Columns = dict[str, NDArray[Any]]
 
 
 def _logistic(z: Floats) -> Floats:
-    return 1 / (1 + np.exp(-z))
+    return np.asarray(1 / (1 + np.exp(-z)))
 
 
 def _history(rng: Generator, n: int) -> Columns:

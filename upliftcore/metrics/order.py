@@ -28,7 +28,7 @@ class Cells:
         return np.asarray(np.clip((_counts(shares, len(self.label))[:, None] - start) / self.size, 0, 1))
 
     def total(self, values: Floats) -> Floats:
-        return np.bincount(self.label, values, len(self.size))
+        return np.asarray(np.bincount(self.label, values, len(self.size)), dtype=float)
 
 
 class Order:

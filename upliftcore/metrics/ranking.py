@@ -67,14 +67,15 @@ class Ranking:
             self.plain if baseline is None else self.plain.of(outcome - checks.numbers("baseline", baseline, n))
         )
         self.order = Order(checks.numbers("score", score, n))
-        self.instability = 0.0
+        self.instability: float | None = None
 
     @classmethod
-    def from_parts(cls, order: Order, sample: Sample, plain: Sample, instability: float = 0.0) -> Self:
+    def from_parts(cls, order: Order, sample: Sample, plain: Sample, instability: float | None = None) -> Self:
         """A ranking of checked samples: `sample` is measured, and `plain` is shown beside it.
 
         `instability`, from 0 to 1, is the share of a cross-fitted score that is fitting noise. Two folds each help to
-        fit the other's model, so that share of the error in a ranking's lead over random is counted twice.
+        fit the other's model, so that share of the error in a ranking's lead over random is counted twice. It is
+        None for a score that was fitted on other customers altogether.
         """
         ranking = cls.__new__(cls)
         ranking.order, ranking.sample, ranking.plain, ranking.instability = order, sample, plain, instability
@@ -94,12 +95,12 @@ class Ranking:
 
     def area(self, kind: CurveKind) -> Estimate:
         area = self._grid_sums.estimate(self._area(kind))
-        return Estimate.of(area.value, area.se * np.sqrt(1 + self.instability))
+        return Estimate.of(area.value, area.se * np.sqrt(1 + (self.instability or 0)))
 
     def beats_random(self) -> bool:
         """A one-sided 5% test of the Qini area. With no real signal a cross-fitted score is all fitting noise."""
         area = self.area("qini")
-        null_se = area.se * np.sqrt(2 / (1 + self.instability))
+        null_se = area.se if self.instability is None else area.se * np.sqrt(2 / (1 + self.instability))
         return bool(area.value > Z_ONE_SIDED * null_se and area.lower > 0)
 
     def area_influence(self, kind: CurveKind) -> Floats:
@@ -147,7 +148,7 @@ class Ranking:
         return Statistics(area.value, area.terms, height.measurable[-1:])
 
 
-def heights(sums: Sums, cells: Cells, shares: Floats, instability: float, kind: CurveKind = "uplift") -> Floats:
+def heights(sums: Sums, cells: Cells, shares: Floats, instability: float | None, kind: CurveKind = "uplift") -> Floats:
     """A curve's values at some shares, above their standard errors."""
     height = _HEIGHT[kind](sums, cells.top(shares))
     variance = sums.variance(height)

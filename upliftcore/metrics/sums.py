@@ -27,7 +27,7 @@ class Sample:
     def of(self, y: Floats) -> Self:
         return replace(self, y=y)
 
-    def take(self, rows: Ints | Bools) -> "Sample":
+    def take(self, rows: Ints | slice) -> "Sample":
         weight, customer = (None if column is None else column[rows] for column in (self.weight, self.customer))
         return Sample(self.y[rows], self.t[rows], weight, customer)  # type: ignore[arg-type]
 
@@ -118,7 +118,7 @@ class Sums:
             scale = np.where(enough, arms * np.sqrt(effective / (effective - 1)) / weight, 0)
         slope = np.stack([scale, -scale * np.nan_to_num(mean), np.zeros_like(scale)], axis=-1)
         value = mean[:, used] @ arms[used] + self.centre * arms.sum()
-        return Statistics(value, member[:, :, None, None] * slope[:, None], enough[:, used].all(axis=1))
+        return Statistics(value, member[:, :, None, None] * slope[:, None], np.asarray(enough[:, used].all(axis=1)))
 
     def uplift(self, member: Floats) -> Statistics:
         """The uplift curve's height: a slice's difference in means, times its share of all customers."""

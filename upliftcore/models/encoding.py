@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from upliftcore.arrays import Floats
+from upliftcore.data.reading import Kind, Table
 from upliftcore.errors import InputError
 
 MAX_CATEGORIES = 1000
@@ -22,7 +23,7 @@ def _text(column: pl.Series) -> pl.Series:
 @dataclass(frozen=True)
 class Feature:
     name: str
-    kind: Literal["number", "date", "text"]
+    kind: Kind
     categories: tuple[str, ...] = ()
     """Commonest first, in lower case. Any other value counts as blank."""
 
@@ -56,6 +57,15 @@ class Encoder:
     @property
     def levels(self) -> tuple[int, ...]:
         return tuple(len(feature.categories) for feature in self.features)
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        return {feature.name: feature.kind for feature in self.features}
+
+    def encode_table(self, table: Table) -> Floats:
+        """The table must have been read with `kinds`."""
+        self.require(table.frame.columns)
+        return self.encode(pl.DataFrame([table.column(name) for name in self.kinds]))
 
     def require(self, columns: Sequence[str]) -> None:
         missing = [f'"{feature.name}"' for feature in self.features if feature.name not in columns]

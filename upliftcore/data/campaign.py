@@ -1,0 +1,212 @@
+"""One offer against the control group, with the columns that may be used to target it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from upliftcore.arrays import Bools, Floats, Ints
+from upliftcore.data.balance import Balance, check_balance
+from upliftcore.data.checklist import names
+from upliftcore.data.reading import Table, yes_no
+from upliftcore.data.simulation import TRUTH
+from upliftcore.data.trial import Trial, match_arm
+from upliftcore.errors import InputError
+from upliftcore.metrics.estimate import Estimate
+from upliftcore.metrics.sums import CONTROL, TREATED, Sample, arm_weights
+
+FEWEST_CUSTOMERS = 20
+FEWEST_IN_AN_ARM = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Campaign:
+    """The arrays cover the customers of this offer and the control group, in file order."""
+
+    trial: Trial = field(repr=False)
+    offer: str
+    features: list[str]
+    score_columns: list[str]
+    """Scores already in the file, to be judged beside the models."""
+    propensity: Floats | None = field(default=None, repr=False)
+    """Each customer's estimated chance of the offer, when it was not a coin flip."""
+
+    @property
+    def treatment(self) -> str:
+        return self.trial.treatment
+
+    @property
+    def control(self) -> str:
+        return self.trial.control
+
+    @property
+    def outcome(self) -> str:
+        return self.trial.outcome
+
+    @property
+    def adjusted(self) -> bool:
+        return self.propensity is not None
+
+    @property
+    def customers(self) -> int:
+        return len(self.rows)
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """Why each suspect or unusable column is not a feature."""
+        reasons = self.trial.checklist.suspects | self.trial.checklist.unusable
+        return {name: why for name, why in reasons.items() if name not in self.features}
+
+    @cached_property
+    def within_trial(self) -> Ints | slice:
+        if len(self.trial.arms) == 2:
+            return slice(None)
+        return np.flatnonzero((self.trial.arm == 0) | (self.trial.arm == self.trial.arms.index(self.offer)))
+
+    @cached_property
+    def rows(self) -> Ints:
+        """Positions in the file's table."""
+        return self.trial.rows[self.within_trial]
+
+    @cached_property
+    def y(self) -> Floats:
+        """The outcome, negated if lower is better."""
+        return self.trial.y[self.within_trial]
+
+    @cached_property
+    def t(self) -> Bools:
+        return self.trial.arm[self.within_trial] > 0
+
+    @cached_property
+    def sample(self) -> Sample:
+        weight = None if self.propensity is None else arm_weights(self.t, self.propensity)
+        customer = None if self.trial.customer is None else self.trial.customer[self.within_trial]
+        return Sample(self.y, self.t, weight, customer)
+
+    @cached_property
+    def effect(self) -> Estimate:
+        """The offer's average effect per customer. Positive is good."""
+        return self.sample.effect()
+
+    @cached_property
+    def means(self) -> Floats:
+        """The mean outcome of control and treated, as it stands in the file."""
+        return np.asarray(self.sample.whole().means(np.ones((1, 1)))[0] * self.sign + 0.0)
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.trial.lower_is_better else 1
+
+    @cached_property
+    def relative_lift(self) -> Estimate:
+        """The effect as a share of the control group's mean, with the delta method's error."""
+        control, treated = self.means[CONTROL], self.means[TREATED]
+        if control <= 0:
+            return Estimate.of(np.nan, np.nan)
+        sums = self.sample.whole()
+        error = sums.estimate(sums.contrast(np.ones((1, 1)), np.array([-treated / control, 1.0]))).se
+        return Estimate.of(self.effect.value / control, error / control)
+
+    @cached_property
+    def treated(self) -> int:
+        return int(np.count_nonzero(self.t))
+
+    @property
+    def total_effect(self) -> Estimate:
+        """The effect on all who got the offer in this test."""
+        return self.effect.times(self.treated)
+
+    @cached_property
+    def balance(self) -> Balance:
+        return check_balance(self.frame(), self.y, self.t, self.sample.customer)
+
+    @cached_property
+    def true_uplift(self) -> Floats | None:
+        """Known only for simulated data."""
+        table = self.trial.table
+        for name in (f"{TRUTH}_{self.offer}", TRUTH):
+            if name in table.frame.columns and name not in table.problems:
+                column = _take(table.column(name), self.rows)
+                if column.dtype.is_numeric() and not column.has_nulls():
+                    return (column.cast(pl.Float64) * self.sign).to_numpy()
+        return None
+
+    @property
+    def ids(self) -> pl.Series | None:
+        """Exactly as typed."""
+        name = self.trial.customer_id
+        return None if name is None else _take(self.trial.table.as_typed(name), self.rows)
+
+    def frame(self) -> pl.DataFrame:
+        return feature_frame(self.trial.table, self.features, self.rows)
+
+    def numbers(self, name: str) -> Floats:
+        return number_column(self.trial.table, name, self.rows)
+
+    def flags(self, name: str) -> Bools:
+        return flag_column(self.trial.table, name)[self.rows]
+
+
+def _take(column: pl.Series, rows: Ints) -> pl.Series:
+    return column if len(rows) == len(column) else column.gather(rows)
+
+
+def feature_frame(table: Table, features: Iterable[str], rows: Ints) -> pl.DataFrame:
+    return pl.DataFrame([_take(table.column(name), rows) for name in features])
+
+
+def number_column(table: Table, name: str, rows: Ints) -> Floats:
+    """A column that must have a number in each of these rows."""
+    column = _take(table.column(name), rows)
+    if not column.dtype.is_numeric():
+        raise InputError(
+            f'Column "{name}" must hold numbers, but holds "{column.drop_nulls().first()!s}". Choose another.'
+        )
+    if column.has_nulls():
+        row = table.row_number(int(rows[column.is_null().arg_max() or 0]))
+        raise InputError(
+            f'Column "{name}" is blank in {column.null_count():,} rows, the first in row {row}. Fill them in.'
+        )
+    return column.cast(pl.Float64).to_numpy()
+
+
+def flag_column(table: Table, name: str) -> Bools:
+    """A yes/no column, in which blank means no."""
+    column = table.column(name)
+    answers = yes_no(column)
+    if column.null_count() == len(column):
+        return np.zeros(len(column), dtype=bool)
+    if answers is None:
+        odd = next(
+            value for value in column.drop_nulls().unique(maintain_order=True) if yes_no(pl.Series([value])) is None
+        )
+        row = table.row_number((column == odd).arg_max() or 0)
+        raise InputError(f'Column "{name}" must be yes, no or blank, but row {row} holds "{odd}". Correct those cells.')
+    return answers.fill_null(False).to_numpy()
+
+
+def build_campaign(
+    trial: Trial,
+    offer: object = None,
+    features: Iterable[str] | None = None,
+    exclude: Iterable[str] = (),
+    scores: Iterable[str] = (),
+) -> Campaign:
+    """A campaign whose arms have not yet been checked for balance."""
+    chosen = trial.offers[0] if offer is None else match_arm(offer, trial.offers, trial.treatment)
+    sizes = np.bincount(trial.arm, minlength=len(trial.arms))[[0, trial.arms.index(chosen)]]
+    if sizes.sum() < FEWEST_CUSTOMERS or sizes.min() < FEWEST_IN_AN_ARM:
+        raise InputError(
+            f'Too few customers to measure anything: {sizes[1]:,} in "{chosen}" and {sizes[0]:,} in "{trial.control}". '
+            f"A test needs at least {FEWEST_CUSTOMERS} rows with {FEWEST_IN_AN_ARM} in each arm, and usually thousands."
+        )
+    score_columns = names(scores)
+    used = trial.checklist.choose(trial.table, features, [*names(exclude), *score_columns])
+    campaign = Campaign(trial, chosen, used, score_columns)
+    if campaign.y.min() == campaign.y.max():
+        raise InputError(f'The outcome "{trial.outcome}" is the same for everyone in these two arms. Choose another.')
+    for name in score_columns:
+        campaign.numbers(name)
+    return campaign

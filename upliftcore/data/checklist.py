@@ -1,0 +1,92 @@
+"""The question asked of every file: which columns did you know before sending?"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from upliftcore.arrays import Floats, Ints
+from upliftcore.data import guessing
+from upliftcore.data.binning import rows_to_check
+from upliftcore.data.leaks import LeakScreen
+from upliftcore.data.reading import Table
+from upliftcore.errors import InputError
+
+
+@dataclass(frozen=True)
+class Checklist:
+    columns: tuple[str, ...]
+    """Those that may be ticked, in file order."""
+    suspects: dict[str, str]
+    """Those among them that start unticked, with the reason."""
+    unusable: dict[str, str]
+    """Columns that can never be features, with the reason."""
+
+    @property
+    def ticked(self) -> list[str]:
+        return [name for name in self.columns if name not in self.suspects]
+
+    def choose(self, table: Table, features: Iterable[str] | None, exclude: Iterable[str]) -> list[str]:
+        """The features to use, in file order. Naming a suspect in `features` ticks it."""
+        wanted, unwanted = self.ticked if features is None else names(features), names(exclude)
+        for name in {*wanted, *unwanted} - set(table.frame.columns):
+            table.column(name)  # raises, with the nearest names
+        chosen = set(wanted) - set(unwanted)
+        for name in sorted(chosen - set(self.columns)):
+            why = self.unusable.get(name, "It already has another role.")
+            if why != _ONE_VALUE:
+                raise InputError(f'"{name}" cannot be a feature. {why} Leave it out.')
+        return [table.column(name).name for name in self.columns if name in chosen]
+
+
+_ONE_VALUE = "It has the same value in every row."
+
+
+def names(given: Iterable[str]) -> list[str]:
+    """One name on its own is a list of one, not of its letters."""
+    return [given] if isinstance(given, str) else list(given)
+
+
+def one_row_each(count: int, customer: Ints | None, most: int) -> Ints:
+    """A sample of rows in which no customer comes twice, so that tests may treat them as independent."""
+    if customer is None:
+        return guessing.sample_rows(count, most)
+    first = np.sort(np.unique(customer, return_index=True)[1])
+    return first[guessing.sample_rows(len(first), most)]
+
+
+def build_checklist(
+    table: Table, taken: Collection[str | None], rows: Ints, y: Floats, arm: Ints | None, customer: Ints | None
+) -> Checklist:
+    picked = one_row_each(len(rows), customer, rows_to_check(table.frame.width))
+    screen = LeakScreen(y[picked], None if arm is None else arm[picked])
+    columns, suspects, unusable = [], {}, {}
+    for whole in table.frame:
+        if whole.name in taken:
+            continue
+        column = whole.gather(rows[picked])
+        if why := _unusable(whole, column, whole.name in table.problems):
+            unusable[column.name] = why
+            continue
+        columns.append(column.name)
+        if guessing.is_score(column):
+            suspects[column.name] = "It looks like another model's score, which may have been fitted on these results."
+        elif why := screen.reason(column):
+            suspects[column.name] = why
+    return Checklist(tuple(columns), suspects, unusable)
+
+
+def _unusable(whole: pl.Series, sample: pl.Series, has_problem: bool) -> str | None:
+    if guessing.is_truth(whole.name):
+        return "It is the simulation's answer key."
+    if guessing.identifies(sample) or (whole.dtype.is_integer() and _counts_rows(whole)):
+        return "Nearly every row has its own value, as in an ID or free text."
+    if not has_problem and sample.head(100).n_unique() == 1 and whole.n_unique() == 1:
+        return _ONE_VALUE
+    return None
+
+
+def _counts_rows(column: pl.Series) -> bool:
+    """A row number, which a sample of rows would not show up."""
+    return bool((column.head(1000).cast(pl.Float64).diff().drop_nulls() == 1).all() and column.count() > 20)

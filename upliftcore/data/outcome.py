@@ -1,0 +1,94 @@
+"""Reading the outcome column and the customer IDs, for campaigns and response files alike."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from upliftcore.arrays import Floats, Ints
+from upliftcore.data.guessing import guess_money
+from upliftcore.data.reading import Table, label_key, labels, yes_no
+from upliftcore.errors import InputError, Question
+
+BlankOutcome = Literal["zero", "drop"]
+OutcomeKind = Literal["yes/no", "money", "count"]
+_LARGEST = 1e15
+
+
+@dataclass(frozen=True)
+class Outcome:
+    values: Floats
+    """One per row of the file. NaN where the row is to be dropped."""
+    kind: OutcomeKind
+    blanks: int
+
+
+def read_outcome(
+    table: Table, name: str, blank: BlankOutcome | None, success: str | None, money: bool | None = None
+) -> Outcome:
+    if blank not in (None, "zero", "drop"):
+        raise InputError(f'`blank_outcome` must be "zero" or "drop", not "{blank}".')
+    column = table.column(name)
+    if column.null_count() == len(column):
+        raise InputError(f'The outcome "{name}" is blank in every row. Choose another column.')
+    answers = yes_no(column) if success is None else None
+    if answers is None and (success is not None or not column.dtype.is_numeric()):
+        answers = _two_labels(table, column, success)
+    values = (column if answers is None else answers).cast(pl.Float64)
+    blanks = values.null_count()
+    if blank is None and blanks > max(3, 0.005 * len(values)):
+        raise Question(
+            f'The outcome "{name}" is blank in {blanks:,} of {len(values):,} rows, the first in row '
+            f"{table.row_number(values.is_null().arg_max() or 0)}. What does a blank mean?",
+            option="blank_outcome",
+            choices={"Nothing happened: count it as zero": "zero", "Not known: leave those rows out": "drop"},
+        )
+    array = (values.fill_null(0) if blank == "zero" else values).to_numpy()
+    low, high = np.nanmin(array), np.nanmax(array)
+    if low == high:
+        raise InputError(
+            f'The outcome "{name}" is {low:g} for everyone, so there is nothing to compare. '
+            "The file needs every customer, those who did not buy included."
+        )
+    if max(-low, high) > _LARGEST:
+        row = table.row_number(int(np.nanargmax(np.abs(array))))
+        raise InputError(f'The outcome "{name}" is too large to be an amount in row {row}. Correct or empty that cell.')
+    if answers is not None:
+        return Outcome(array, "yes/no", blanks)
+    is_money = guess_money(name, array) if money is None else money
+    return Outcome(array, "money" if is_money else "count", blanks)
+
+
+def _two_labels(table: Table, column: pl.Series, success: str | None) -> pl.Series:
+    merged = labels(column)
+    counts = merged.drop_nulls().rename("label").value_counts().sort("count", "label", descending=[True, False])
+    found = counts["label"].to_list()
+    if len(found) > 2:
+        row = table.row_number((merged == found[2]).arg_max() or 0)
+        raise InputError(
+            f'The outcome "{column.name}" must be yes/no or an amount, but it has {len(found):,} different values, '
+            f'such as "{found[0]}", "{found[1]}" and, in row {row}, "{found[2]}". Correct them or choose another column.'
+        )
+    for label in found:
+        if success is not None and label_key(label) == label_key(success):
+            return merged.eq(label)
+    raise Question(
+        f'Which value of "{column.name}" is the event to count?',
+        option="success",
+        choices={label: label for label in found},
+    )
+
+
+def repeated_customers(table: Table, customer_id: str | None) -> Ints | None:
+    """A number for each row's customer, or None if no ID repeats. A blank ID is a customer of its own."""
+    if customer_id is None:
+        return None
+    stored = table.frame.get_column(customer_id).drop_nulls()
+    if stored.n_unique() == len(stored) == table.frame.height:
+        return None
+    ids = table.as_typed(customer_id).str.strip_chars().replace("", None)
+    if ids.drop_nulls().n_unique() == ids.count():
+        return None
+    number = ids.rank("dense").cast(pl.Int64).fill_null(0).to_numpy() - 1
+    return np.asarray(np.where(number < 0, number.max() + np.cumsum(number < 0), number))

@@ -1,0 +1,167 @@
+"""A file with its roles settled: who was in which arm, and what they did."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from upliftcore.arrays import Floats, Ints
+from upliftcore.data import guessing
+from upliftcore.data.checklist import Checklist, build_checklist
+from upliftcore.data.outcome import BlankOutcome, OutcomeKind, read_outcome, repeated_customers
+from upliftcore.data.reading import Table, label_key, labels
+from upliftcore.errors import InputError, Question
+
+BLANK = "(blank)"
+NO_ID = ""
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the columns mean. None is "not said", and is guessed."""
+
+    treatment: str | None = None
+    control: object = None
+    outcome: str | None = None
+    customer_id: str | None = None
+    """`NO_ID` says that the file has none."""
+    lower_is_better: bool | None = None
+    blank_outcome: BlankOutcome | None = None
+    success: str | None = None
+    """The label to count, when the outcome has two that are not yes and no."""
+    money: bool | None = None
+    """Whether an amount is money, or a count of something."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Every arm of a test. The arrays cover the rows that have both an arm and an outcome."""
+
+    table: Table
+    treatment: str
+    outcome: str
+    customer_id: str | None
+    lower_is_better: bool
+    kind: OutcomeKind
+    arms: tuple[str, ...]
+    """The control label, then the offers, largest first."""
+    rows: Ints
+    arm: Ints
+    y: Floats
+    """The outcome, negated if lower is better."""
+    customer: Ints | None
+    blank_arms: int
+    blank_outcomes: Ints
+    """The arm of each row that was dropped for having no outcome."""
+    filled_outcomes: int
+
+    @property
+    def control(self) -> str:
+        return self.arms[0]
+
+    @property
+    def offers(self) -> tuple[str, ...]:
+        return self.arms[1:]
+
+    @cached_property
+    def checklist(self) -> Checklist:
+        taken = {self.treatment, self.outcome, self.customer_id}
+        return build_checklist(self.table, taken, self.rows, self.y, self.arm, self.customer)
+
+
+def guess_roles(table: Table, roles: Roles) -> Roles:
+    """Fill in the columns that can be guessed. The control label waits until the arms have been read."""
+    treatment = roles.treatment or guessing.guess_treatment(table, {roles.outcome, roles.customer_id})
+    customer_id = roles.customer_id
+    if customer_id is None:
+        customer_id = guessing.guess_customer_id(table, {treatment, roles.outcome})
+    outcome = roles.outcome or guessing.guess_outcome(table, {treatment, customer_id})
+    lower = roles.lower_is_better
+    if lower is None and outcome is not None:
+        lower = guessing.guess_lower_is_better(f"{outcome} {roles.success or ''}")
+    return replace(roles, treatment=treatment, outcome=outcome, customer_id=customer_id, lower_is_better=lower)
+
+
+def read_arms(table: Table, treatment: str) -> tuple[pl.Series, list[str]]:
+    """Each row's arm, and the arms, largest first. Blank counts as one, since it can mean "no offer"."""
+    column = table.column(treatment)
+    if column.head(5000).n_unique() <= 10 * guessing.MAX_ARMS:
+        column = labels(column).fill_null(BLANK).rename("label")
+    counts = column.rename("label").value_counts().sort("count", "label", descending=[True, False])
+    if counts.height > guessing.MAX_ARMS + 1:
+        raise InputError(
+            f'"{treatment}" has {counts.height:,} different values, and a test can have at most {guessing.MAX_ARMS} '
+            "arms. Choose the column that says who got the offer."
+        )
+    if counts.height == 1:
+        raise InputError(
+            f'Every row of "{treatment}" is "{counts["label"][0]}", so there is only one arm. '
+            "Uplift needs both customers who got the offer and a control group who did not."
+        )
+    return column, counts["label"].to_list()
+
+
+def match_arm(wanted: object, arms: list[str] | tuple[str, ...], treatment: str) -> str:
+    for arm in arms:
+        if label_key(arm) == label_key(wanted):
+            return arm
+    choices = ", ".join(f'"{arm}"' for arm in arms)
+    raise InputError(f'"{wanted}" is not among the choices in "{treatment}". Choose one of: {choices}.')
+
+
+def build_trial(table: Table, roles: Roles) -> Trial:
+    roles = guess_roles(table, roles)
+    treatment, outcome_name, customer_id = roles.treatment, roles.outcome, roles.customer_id or None
+    if treatment is None:
+        raise InputError(
+            "No column looks like the treatment, which says who got the offer and who was in the control group. "
+            "Name it. A file with no control group can still be judged by gains and lift."
+        )
+    if outcome_name is None:
+        raise InputError("No column looks like an outcome, which is yes/no or an amount. Name it.")
+    if treatment == outcome_name or customer_id in (treatment, outcome_name):
+        raise InputError("The treatment, the outcome and the customer ID must be three different columns.")
+    if customer_id is not None and customer_id not in table.frame.columns:
+        table.column(customer_id)  # raises, with the nearest names
+    column, found = read_arms(table, treatment)
+    control = _control(treatment, found, roles.control)
+    arms = (control, *(arm for arm in found if arm not in (control, BLANK)))
+    if len(arms) == 1:
+        raise InputError(f'"{treatment}" holds only the control group, "{control}". Uplift needs an offer arm too.')
+    arm = column.cast(pl.Enum(arms), strict=False).to_physical().cast(pl.Int8).fill_null(-1).to_numpy()
+    outcome = read_outcome(table, outcome_name, roles.blank_outcome, roles.success, roles.money)
+    no_outcome = np.isnan(outcome.values)
+    rows = np.flatnonzero((arm >= 0) & ~no_outcome)
+    kept = slice(None) if len(rows) == len(arm) else rows
+    customer = repeated_customers(table, customer_id)
+    return Trial(
+        table=table,
+        treatment=treatment,
+        outcome=outcome_name,
+        customer_id=customer_id,
+        lower_is_better=bool(roles.lower_is_better),
+        kind=outcome.kind,
+        arms=arms,
+        rows=rows,
+        arm=arm[kept],
+        y=0.0 - outcome.values[kept] if roles.lower_is_better else outcome.values[kept],
+        customer=None if customer is None else customer[kept],
+        blank_arms=int(np.count_nonzero(arm < 0)),
+        blank_outcomes=arm[no_outcome & (arm >= 0)],
+        filled_outcomes=outcome.blanks if roles.blank_outcome == "zero" else 0,
+    )
+
+
+def _control(treatment: str, arms: list[str], wanted: object) -> str:
+    if wanted is not None:
+        return match_arm(wanted, arms, treatment)
+    named = [arm for arm in arms if arm != BLANK]
+    guess = guessing.guess_control(treatment, named) if len(named) > 1 else None
+    if guess is None:
+        raise Question(
+            f'Which value of "{treatment}" marks the control group, who got no offer?',
+            option="control",
+            choices={arm: arm for arm in arms},
+        )
+    return guess

@@ -1,0 +1,66 @@
+"""One model, trained on the whole campaign, for scoring other customers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from upliftcore.arrays import Floats
+from upliftcore.data.campaign import Campaign
+from upliftcore.data.reading import ReadOptions, Source, read_table
+from upliftcore.errors import InputError
+from upliftcore.models.auto import AutoModel, fit_auto
+from upliftcore.models.crossfit import in_batches, training_rows
+from upliftcore.models.encoding import Encoder
+from upliftcore.models.learners import Predictor, load_learner
+from upliftcore.models.outcome import OutcomeModel, fit_outcome
+from upliftcore.models.training import Training
+from upliftcore.models.workers import cores, single_threaded_blas
+
+
+@dataclass(frozen=True)
+class UpliftModel:
+    encoder: Encoder
+    outcome: OutcomeModel
+    predictor: Predictor
+    auto: AutoModel | None
+    """What `predictor` is made of, if it is the default learner, which alone can be saved."""
+
+    def predict(self, customers: Source, options: ReadOptions | None = None) -> Floats:
+        """The uplift of each row of a polars frame or a file. Columns are matched by name."""
+        table = read_table(customers, options or ReadOptions(), kinds=self.encoder.kinds)
+        return self.predict_encoded(self.encoder.encode_table(table))
+
+    def predict_encoded(self, x: Floats) -> Floats:
+        return in_batches(lambda part: self.predictor(part, self.outcome.predict(part)), x, np.arange(len(x)))
+
+
+def check_seed(seed: int) -> int:
+    if not 0 <= seed < 2**31:
+        raise InputError(f"The seed must be a whole number from 0 to {2**31 - 1}, not {seed}.")
+    return seed
+
+
+def encode_campaign(campaign: Campaign, seed: int) -> tuple[Encoder, Training]:
+    frame = campaign.frame()
+    encoder = Encoder.learn(frame)
+    x = encoder.encode(frame) if campaign.features else np.empty((campaign.customers, 0), dtype=np.float32)
+    propensity = campaign.propensity
+    if propensity is None:
+        propensity = np.broadcast_to(campaign.treated / campaign.customers, campaign.customers)
+    customer = campaign.sample.customer
+    return encoder, Training(x, encoder.levels, campaign.y, campaign.t, propensity, customer, check_seed(seed), cores())
+
+
+def fit_model(campaign: Campaign, model: str = "auto", seed: int = 0) -> UpliftModel:
+    fit = load_learner(model)
+    if not campaign.features:
+        raise InputError("A model needs at least one feature, and this campaign has none. Tick a column.")
+    encoder, training = encode_campaign(campaign, seed)
+    training = training.take(training_rows(training, np.ones(campaign.customers, dtype=bool)))
+    with single_threaded_blas():
+        outcome = fit_outcome(training)
+        auto = fit_auto(training, outcome) if model == "auto" else None
+        predictor = fit(training, outcome) if auto is None else auto.predict
+    if model == "response" and campaign.sign < 0:
+        return UpliftModel(encoder, outcome.model, lambda _, expected: -expected, None)
+    return UpliftModel(encoder, outcome.model, predictor, auto)

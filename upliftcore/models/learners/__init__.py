@@ -1,0 +1,59 @@
+"""The learners on offer. Each module has `fit(training, outcome) -> Predictor`, and is imported only when used."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+
+from upliftcore.arrays import Floats
+from upliftcore.errors import InputError
+from upliftcore.models.boosting import lightgbm
+from upliftcore.models.outcome import OutcomeFit
+from upliftcore.models.training import Training
+
+Predictor = Callable[[Floats, Floats], Floats]
+"""From encoded features, and the outcome model's prediction for them, to scores."""
+Fit = Callable[[Training, OutcomeFit], Predictor]
+
+
+@dataclass(frozen=True)
+class Learner:
+    module: str
+    name: str
+    description: str
+
+
+LEARNERS = {
+    "auto": Learner("blend", "Auto", "Blends several simple uplift models, weighted by how well each does."),
+    "s": Learner(
+        "solo", "Solo model (S)", "One model of the outcome, asked about each customer with and without the offer."
+    ),
+    "t": Learner(
+        "two_models", "Two models (T)", "One model for those who got the offer, minus one for those who did not."
+    ),
+    "transformed_outcome": Learner(
+        "transformed",
+        "Transformed outcome",
+        "One model of an outcome that is rescaled so that its average is the uplift.",
+    ),
+    "dr": Learner(
+        "doubly_robust", "Doubly robust (DR)", "Takes out what history predicts, then models the uplift in the rest."
+    ),
+    "x": Learner(
+        "crossed", "X-learner", "Estimates each customer's missing outcome from the other arm, then models the gaps."
+    ),
+    "causal_forest": Learner(
+        "forest", "Causal forest", "Many trees, each splitting customers where their uplift differs. Slow."
+    ),
+    "response": Learner(
+        "response", "Response model", "Ranks by the outcome itself and ignores the offer. Uplift should beat it."
+    ),
+}
+DEFAULT_MODELS = ("auto", "s", "t", "transformed_outcome", "dr", "response")
+
+
+def load_learner(key: str) -> Fit:
+    if key not in LEARNERS:
+        raise InputError(f'There is no model "{key}". Choose from: {", ".join(LEARNERS)}.')
+    lightgbm()
+    fit: Fit = import_module(f"{__name__}.{LEARNERS[key].module}").fit
+    return fit

@@ -1,0 +1,75 @@
+"""The LightGBM settings and EconML adapters that the standard learners share."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+from upliftcore.arrays import Floats
+from upliftcore.models.boosting import lightgbm
+from upliftcore.models.dummies import one_hot
+from upliftcore.models.learners import Predictor
+from upliftcore.models.training import Training
+
+
+def outcome_trees(training: Training) -> Any:
+    """A regressor even for yes/no outcomes: given a classifier, EconML would subtract hard labels."""
+    return _trees(training, trees=200, leaves=15, leaf_rows=50)
+
+
+def effect_trees(training: Training) -> Any:
+    """Smaller, since a target for uplift is mostly noise."""
+    return _trees(training, trees=100, leaves=4, leaf_rows=300)
+
+
+def _trees(training: Training, trees: int, leaves: int, leaf_rows: int) -> Any:
+    return lightgbm().LGBMRegressor(
+        n_estimators=trees,
+        learning_rate=0.05,
+        num_leaves=leaves,
+        min_child_samples=leaf_rows,
+        random_state=training.seed,
+        n_jobs=training.workers,
+        deterministic=True,
+        force_col_wise=True,
+        verbose=-1,
+    )
+
+
+def fit_metalearner(learner: Any, training: Training) -> Predictor:
+    learner.fit(training.y, training.t.astype(int), X=one_hot(training.x, training.levels))
+    levels = training.levels
+    return lambda x, _: np.asarray(learner.const_marginal_effect(one_hot(x, levels))).ravel()
+
+
+class GivenPropensity(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Reads the propensity from the last column, so that EconML does not learn what is already known."""
+
+    def fit(self, x: Floats, y: Floats) -> Self:
+        self.classes_ = np.array([0, 1])
+        return self
+
+    def predict_proba(self, x: Floats) -> Floats:
+        return np.column_stack([1 - x[:, -1], x[:, -1]])
+
+    def score(self, x: Floats, y: Floats) -> float:
+        """EconML asks for a score, to choose among candidates. There is only this one."""
+        return 0.0
+
+
+class GivenOutcome(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Reads the shared outcome model's prediction from the column before the propensity.
+
+    With `effect`, EconML has appended the arm, and the prediction is moved to that arm by the average effect.
+    """
+
+    def __init__(self, effect: float | None = None) -> None:
+        self.effect = effect
+
+    def fit(self, x: Floats, y: Floats) -> Self:
+        return self
+
+    def predict(self, x: Floats) -> Floats:
+        if self.effect is None:
+            return x[:, -2]
+        return np.asarray(x[:, -3] + (x[:, -1] - x[:, -2]) * self.effect)
