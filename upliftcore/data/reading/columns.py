@@ -172,7 +172,7 @@ def _parse(cells: Cells, kind: Kind, styles: Mapping[Kind, Style | None], *, for
     unclear = (first != second).fill_null(False)
     style = _STYLES[kind][votes[1] > votes[0]] if any(votes) else styles.get(kind) if unclear.any() else None
     read = second if style == _STYLES[kind][1] else first
-    problem = None
+    problem: InputError | None = None
     if style is None and unclear.any():
         index = where(unclear).arg_true()[0]
         position = (text == cells.values[index]).arg_true()[0]

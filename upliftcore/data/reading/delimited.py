@@ -7,6 +7,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from statistics import mode
@@ -27,6 +28,7 @@ _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _ENCODINGS = {"ascii": "UTF-8", "cp1252": "Windows-1252", "utf-8": "UTF-8", "utf-8-sig": "UTF-8"} | dict.fromkeys(
     ("utf-16", "utf-16-le", "utf-16-be"), "UTF-16"
 )
+_JOINED = "Read {} of the text as part of the row above, after a line break inside quotes"
 _QUOTE, _NEWLINE = ord('"'), ord("\n")
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
@@ -62,6 +64,7 @@ class Delimited(Grid):
             dialect = clevercsv.Detector().detect(sample, delimiters=list(_SEPARATORS)) if sample.strip() else None
             self.separator = (dialect and dialect.delimiter) or ","
 
+        self.padded = any(f'{self.separator} "' in line for line in lines)
         head = list(islice(self._records(iter(lines), 1, strict=False), layout.HEAD_ROWS))
         limits.check_shape(0, max(map(len, head), default=0))
         self.header_row = layout.find_header(head) + 1
@@ -73,7 +76,7 @@ class Delimited(Grid):
         self.description = f"{_ENCODINGS[self.encoding]} text separated by {separators}"
 
     def blocks(self, floats: Collection[str] = ()) -> Iterator[Block]:
-        return layout.customer_rows(self._blocks(floats), self.header)
+        return layout.customer_rows(_read_ahead(self._blocks(floats)), self.header)
 
     def _blocks(self, floats: Collection[str]) -> Iterator[Block]:
         with self._text() as (stream, stored):
@@ -83,13 +86,16 @@ class Delimited(Grid):
             row = 1 + len(list(islice(self._records(lines, 1), self.header_row)))
             # Wide tables get larger blocks, since each column of each block has a fixed cost.
             while text := stream.read(BLOCK_CHARACTERS * (1 + self.width // 200)):
-                text += _line(stream)
+                text = (text + _line(stream)).replace("\0", "")
                 data = text.encode()
                 frame = self._well_formed(data, floats)
                 if frame is None:
                     block, count = self._record_by_record(text, lines, row)
                 else:
                     block, count = Block(frame, layout.numbered(row, frame.height)), frame.height
+                if b'"' in data:  # two stray quotes can swallow the rows between them, and the result is valid CSV
+                    breaks = np.count_nonzero(np.frombuffer(data, np.uint8)[:-1] == _NEWLINE)
+                    block.skipped[_JOINED] = max(0, int(breaks) + 1 - count)
                 del text, data
                 row += count
                 frame = block.frame[:, : len(self.header)]
@@ -119,14 +125,16 @@ class Delimited(Grid):
 
     def _record_by_record(self, text: str, more: Iterator[str], first_row: int) -> tuple[Block, int]:
         """The rows of `text`, and how many there were. A quoted cell may run on into `more`."""
-        stream, kept, rows, ragged = io.StringIO(text), [], [], {}
+        stream, kept, rows = io.StringIO(text), [], []
+        ragged: dict[int, int] = {}
         width = min(self.width, len(self.header))
         row = first_row
         for row, cells in enumerate(self._records(chain(stream, more), first_row), first_row):
             if "".join(cells).strip():
                 too_long = len(cells) > max(self.width, len(self.header)) or "".join(cells[width:]).strip()
                 if too_long or len(ragged) > layout.HEAD_ROWS:
-                    raise layout.ragged_row(*next(iter(ragged.items()), (row, len(cells))), len(self.header))
+                    culprit, found = next(iter(ragged.items()), (row, len(cells)))
+                    raise layout.ragged_row(culprit, found, len(self.header))
                 if len(cells) < self.named:
                     ragged[row] = len(cells)
                 kept.append(cells if len(cells) == width else (cells + [""] * width)[:width])
@@ -135,13 +143,13 @@ class Delimited(Grid):
                 break
         frame = pl.DataFrame(kept, schema=dict.fromkeys(map(str, range(width)), pl.String), orient="row")
         count = row - first_row + 1
-        skipped = Counter({"Skipped {} with nothing in them": count - len(rows)})
+        skipped = Counter({layout.EMPTY_ROWS: count - len(rows)})
         frame = frame.select(pl.all().replace("", None))
         return Block(frame, pl.Series(rows, dtype=pl.UInt32), skipped=skipped, ragged=ragged), count
 
     def _records(self, lines: Iterator[str], row: int, *, strict: bool = True) -> Iterator[list[str]]:
         try:
-            for cells in csv.reader(lines, delimiter=self.separator, strict=strict):
+            for cells in csv.reader(lines, delimiter=self.separator, skipinitialspace=self.padded, strict=strict):
                 yield cells
                 row += 1
         except csv.Error as error:
@@ -184,6 +192,15 @@ class Delimited(Grid):
 def unsupported(looks_like: str | None) -> InputError:
     known = f" (it looks like {looks_like})" if looks_like not in (None, "application/octet-stream") else ""
     return InputError(f"The file is not CSV, Excel or Parquet{known}. Export the table in one of those formats.")
+
+
+def _read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Parse the next block while the caller converts this one."""
+    with ThreadPoolExecutor(1) as worker:
+        coming = worker.submit(next, blocks, None)
+        while block := coming.result():
+            coming = worker.submit(next, blocks, None)
+            yield block
 
 
 def _line(stream: TextIO) -> str:

@@ -1,8 +1,10 @@
 """Excel workbooks."""
 
+import logging
 import re
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx, and .xls or a workbook with a password
 
+logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)  # it warns about every empty column
+
 
 class Workbook(Grid):
     """One sheet of a workbook, held in memory."""
@@ -33,17 +37,23 @@ class Workbook(Grid):
             with file.open() as stream:
                 book = fastexcel.read_excel(stream.read())
             self.sheets = tuple(book.sheet_names)
-            self.sheet, head = _choose(book, sheet)
+            self.sheet, text = _choose(book, sheet)
+            head = _head(text)
             self.header_row = layout.find_header(head) + 1
             self.header = head[self.header_row - 1]
             limits.check_shape(0, len(self.header))
             body = book.load_sheet(self.sheet, header_row=None, skip_rows=self.header_row, schema_sample_rows=None)
-            frame = layout.by_position(body.to_polars())
+            stored, errors = body.to_arrow_with_errors()
         except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise InputError(
                 "The workbook is damaged or has a password. Open it in Excel, and save a copy without a password."
             ) from error
-        self.frame = pl.DataFrame([_whole_numbers(column) for column in frame])
+        failed: dict[int, list[int]] = defaultdict(list)
+        for cell in errors.errors if errors else ():
+            if re.search(r"'Error\((?!NA\))", cell.detail):  # #N/A is a blank
+                failed[cell.offset_position[1]].append(cell.offset_position[0])
+        pairs = zip(layout.by_position(pl.DataFrame(stored)), text.slice(self.header_row), strict=False)
+        self.frame = pl.DataFrame([_column(*pair, failed[position]) for position, pair in enumerate(pairs)])
         self.description = f"sheet {quoted(self.sheet)} of an Excel workbook"
 
     def blocks(self, floats: Collection[str] = ()) -> Iterator[Block]:
@@ -51,31 +61,36 @@ class Workbook(Grid):
         return layout.customer_rows([block] if self.frame.height else [], self.header)
 
 
-def _choose(book: "ExcelReader", wanted: str | None) -> tuple[str, list[list[str]]]:
-    """The sheet to read, and its first rows as text."""
+def _choose(book: "ExcelReader", wanted: str | None) -> tuple[str, pl.DataFrame]:
+    """The sheet to read, and its cells as text."""
     if wanted is not None and wanted not in book.sheet_names:
         raise InputError(f"The workbook has no sheet {quoted(wanted)}. Choose {listed(book.sheet_names, 'or')}.")
-    heads, tables = {}, []
+    texts, tables = {}, []
     for name in book.sheet_names if wanted is None else [wanted]:
         sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-        head = sheet.to_polars().head(layout.HEAD_ROWS)
-        heads[name] = [[cell or "" for cell in row] for row in head.iter_rows()]
-        if sheet.visible == "visible" and sum(sum(map(bool, row)) > 1 for row in heads[name]) > 1:
+        texts[name] = sheet.to_polars()
+        if sheet.visible == "visible" and sum(sum(map(bool, row)) > 1 for row in _head(texts[name])) > 1:
             tables.append(name)
-    candidates = tables or [name for name, head in heads.items() if head] or list(heads)[:1]
+    candidates = tables or [name for name, text in texts.items() if text.height] or list(texts)[:1]
     if not candidates:
         raise InputError("The workbook has no sheets. Export it again.")
     if len(candidates) > 1:
         question = f"The workbook has {len(candidates)} sheets with a table. Which one holds the customers?"
         raise Question(question, option="sheet", choices={name: name for name in candidates})
-    return candidates[0], heads[candidates[0]]
+    return candidates[0], texts[candidates[0]]
 
 
-def _whole_numbers(column: pl.Series) -> pl.Series:
-    """Excel stores 7 as 7.0, but shows it as 7."""
-    if column.dtype == pl.Float64 and ((column % 1 == 0) & (column.abs() < 2**63)).all():
-        return column.cast(pl.Int64)
-    return column
+def _head(text: pl.DataFrame) -> list[list[str]]:
+    return [[cell or "" for cell in row] for row in text.head(layout.HEAD_ROWS).iter_rows()]
+
+
+def _column(stored: pl.Series, text: pl.Series, failed: list[int]) -> pl.Series:
+    """The stored values, or text where typing has emptied cells that say "None" or hold a formula's error."""
+    if stored.dtype == pl.Float64 and ((stored % 1 == 0) & (stored.abs() < 2**63)).all():
+        stored = stored.cast(pl.Int64)  # Excel stores 7 as 7.0
+    if failed or stored.null_count() > text.null_count():
+        return text.alias(stored.name).scatter(failed, "a formula error")
+    return stored
 
 
 def _check_size(file: File) -> None:

@@ -5,7 +5,7 @@ import io
 import math
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from upliftcore.data.reading import limits
 from upliftcore.data.reading.layout import Block
@@ -49,7 +49,7 @@ class File:
 
     def digest(self) -> str:
         with self.open() as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(cast(io.BufferedReader, stream), "sha256").hexdigest()
 
 
 class Grid:

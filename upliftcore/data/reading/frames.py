@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import polars as pl
 
@@ -12,7 +12,7 @@ from upliftcore.data.reading.files import File, Grid
 from upliftcore.data.reading.layout import Block
 from upliftcore.errors import InputError
 
-PARQUET_SIGNATURE = b"PAR1"
+PARQUET_SIGNATURE = b"PAR1\x15"  # with the first byte of a page header, since a column may be called PAR1
 
 _BATCH_CELLS = 2_000_000
 _NO_ROWS = "The table has no rows. It needs a row per customer."
@@ -52,15 +52,18 @@ class Parquet(Grid):
 
         self.file = file
         with _damage_reported(), file.open() as stream:
-            stored = parquet.ParquetFile(stream)
-            self.header, index = stored.schema_arrow.names, stored.metadata
-            groups = [index.row_group(group) for group in range(index.num_row_groups)]
-        self.height = sum(group.num_rows for group in groups)
+            scan = pl.scan_parquet(stream)
+            self.header, self.height = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
+            groups = []
+            with suppress(NotImplementedError):  # pyarrow has no 128-bit integers
+                index = parquet.read_metadata(stream)
+                groups = [index.row_group(group) for group in range(index.num_row_groups)]
         if not self.height or not self.header:
             raise InputError(_NO_ROWS)
-        limits.check_shape(0 if file.streamed else self.height, len(self.header))
         chunks = (group.column(column) for group in groups for column in range(group.num_columns))
-        file.check_unpacked(sum(max(chunk.total_uncompressed_size, 8 * chunk.num_values) for chunk in chunks))
+        size = sum(max(chunk.total_uncompressed_size, 8 * chunk.num_values) for chunk in chunks)
+        limits.check_shape(0 if file.streamed else self.height, len(self.header))
+        file.check_unpacked(max(size, 8 * self.height * len(self.header)))
 
     def blocks(self, floats: Collection[str] = ()) -> Iterator[Block]:
         done = 0
@@ -94,5 +97,7 @@ def _damage_reported() -> Iterator[None]:
 
     try:
         yield
+    except NotImplementedError as error:
+        raise InputError(f"The Parquet file cannot be read in batches ({error}). Save it as CSV.") from error
     except (ArrowException, OSError, UnicodeError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError("The Parquet file is damaged or incomplete. Download or export it again.") from error

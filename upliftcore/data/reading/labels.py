@@ -13,7 +13,7 @@ _MOST_SPELLINGS = 200
 
 
 def _plain(value: object) -> str:
-    text = " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
     return re.sub(r"^(-?\d+)[.,]00?$", r"\1", text)
 
 

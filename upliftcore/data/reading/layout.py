@@ -10,11 +10,14 @@ import polars as pl
 
 from upliftcore.data.reading.columns import Cells, as_text, convert
 from upliftcore.data.reading.labels import BLANKS
+from upliftcore.data.reading.numbers import UNIT
 from upliftcore.data.reading.wording import counted, quoted
 from upliftcore.errors import InputError
 
 HEAD_ROWS = 100  # the header is looked for in these
+EMPTY_ROWS = "Skipped {} without values"
 
+_NO_VALUE = rf"^(?:[-=]*|\(\D+\)|\[\D+\]|{UNIT})$"  # a ruled line or a row of units has none either
 _FOOT_ROWS = 20
 _TOTAL = re.compile(
     r"(?i)(?:(?:grand|sub|overall)[ -]?)?(?:totals?|sum|average|mean|summe|gesamt\w*|totaal|totale)"
@@ -126,7 +129,7 @@ def _without_fillers(block: Block, header: Sequence[str]) -> Block:
     repeats = (pl.nth(position) == cell.strip() for position, cell in enumerate(header[: text.width]))
     others_empty = pl.all_horizontal(pl.lit(True), pl.exclude("0") == "")
     fillers = {
-        "Skipped {} with nothing in them": pl.all_horizontal(pl.all().str.contains(r"^(?:[-=]{2,})?$")),
+        EMPTY_ROWS: pl.all_horizontal(pl.all().str.contains(_NO_VALUE if text.width > 1 else "^$")),
         "Skipped {} repeating the header": pl.all_horizontal(repeats),
         "Skipped {} of comments": pl.first().str.starts_with("# ") & others_empty & pl.lit(text.width > 1),
     }
@@ -168,6 +171,6 @@ def _is_total(frame: pl.DataFrame, last: list[str], label: str) -> bool:
             if cell == label and not has_words:
                 return True
             # In a long file this block holds only the last of the rows that were added up.
-            if value is not None and above.count() and (above < value).all() and value >= 0.999 * above.sum():
+            if value is not None and above.count() and (above < value).all() and value >= 0.999 * float(above.sum()):
                 return True
     return False

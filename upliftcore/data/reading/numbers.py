@@ -3,8 +3,8 @@
 import polars as pl
 
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|ZAR|kr\.?|zł|Kč)"
-_UNIT = rf"{_CURRENCY}|%"
-_SHAPE = rf"^(?:[-+]?(?:{_CURRENCY}\s*)?|{_CURRENCY}\s*-\s*)[\d.,][\d.,\s'’]*(?:[eE][-+]?\d+)?-?\s*(?:{_UNIT})?$"
+UNIT = rf"{_CURRENCY}|%"
+_SHAPE = rf"^(?:[-+]?(?:{_CURRENCY}\s*)?|{_CURRENCY}\s*-\s*)[\d.,][\d.,\s'’]*(?:[eE][-+]?\d+)?-?\s*(?:{UNIT})?$"
 
 CODE = r"^(?:0[0-9]+|\+[0-9][0-9 ()-]{6,}|[0-9]{16,})$"
 FRACTION = r"^[^.,]*[0-9][.,][0-9]+$"
@@ -40,7 +40,8 @@ def plain(text: pl.Series) -> pl.Series | None:
 def readings(text: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Each value read with a decimal point, and with a decimal comma. Null where it cannot be read that way."""
     cell, digits = pl.col("cell"), pl.col("digits")
-    tidy = cell.str.replace_all("[−–]", "-").str.replace(rf"^({_CURRENCY})?\s*\((.*)\)\s*({_UNIT})?$", "-${1}${2}${3}")
+    tidy = cell.str.replace_all("[−–]", "-").str.replace(rf"^({_CURRENCY})?\s*\((.*)\)\s*({UNIT})?$", "-${1}${2}${3}")
+    tidy = tidy.str.replace(rf"^({_CURRENCY})\s*-$|^-\s*({_CURRENCY})$", "${1}${2}0")  # zero in accounting format
     sign = pl.when(cell.str.contains("^[^0-9]*-|[0-9]-")).then(-1.0).otherwise(1.0)
     scale = pl.when(cell.str.ends_with("%")).then(100.0).otherwise(1.0)
     shaped = cell.str.contains(_SHAPE) & ~cell.str.contains("-.*[0-9]-")
@@ -54,7 +55,7 @@ def readings(text: pl.Series) -> tuple[pl.Series, pl.Series]:
 
     frame = text.to_frame("cell").select(tidy)
     frame = frame.with_columns(
-        digits=pl.when(shaped).then(cell.str.replace_all(_UNIT, "").str.strip_chars("+- \u00a0\u202f\u2009"))
+        digits=pl.when(shaped).then(cell.str.replace_all(UNIT, "").str.strip_chars("+- \u00a0\u202f\u2009"))
     )
     point, comma = frame.select(read(".", ","), read(",", "."))
     return point, comma
@@ -62,4 +63,4 @@ def readings(text: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 def units(text: pl.Series) -> pl.Series:
     """The currency or percent sign of each value, or null."""
-    return text.str.extract(_UNIT, 0).replace({"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"})
+    return text.str.extract(UNIT, 0).replace({"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"})

@@ -64,7 +64,7 @@ def read_batches(
 def _grid(file: File, options: ReadOptions) -> Grid:
     if file.signature.startswith(excel.SIGNATURES):
         return excel.Workbook(file, options.sheet)
-    if file.signature.startswith(frames.PARQUET_SIGNATURE) and not file.signature.decode("latin-1").isprintable():
+    if file.signature.startswith(frames.PARQUET_SIGNATURE):
         return frames.Parquet(file)
     return Delimited(file)
 
@@ -73,16 +73,24 @@ def _read_again(grid: Grid, keys: list[str]) -> pl.DataFrame:
     return pl.concat([block.frame.select(keys) for block in grid.blocks()], how="vertical_relaxed")
 
 
+def _unit(column: Column) -> str | None:
+    """The currency or percent sign: "" for bare numbers, and None if only zeros and blanks have been seen."""
+    if column.unit is None and column.kind == "number" and (column.values != 0).any():
+        return ""
+    return column.unit
+
+
 def _agrees(earlier: Column, column: Column) -> bool:
     """Whether a later block of a column is written in the same way as the blocks before it."""
-    pairs = ((earlier.style, column.style), (earlier.unit, column.unit))
-    return column.kind == earlier.kind and all(None in pair or pair[0] == pair[1] for pair in pairs)
+    styles, units = {earlier.style, column.style} - {None}, {earlier.unit, _unit(column)} - {None}
+    return column.kind == earlier.kind and len(styles) < 2 and len(units if "%" in units else units - {""}) < 2
 
 
 def _learned(earlier: Column, column: Column) -> Column:
     """The later block, with the style and unit that earlier blocks showed."""
     style = column.style if earlier.style is None else earlier.style
-    return replace(column, style=style, unit=earlier.unit or column.unit)
+    unit = _unit(column)
+    return replace(column, style=style, unit=earlier.unit or (earlier.unit if unit is None else unit))
 
 
 @dataclass(frozen=True)
@@ -95,7 +103,8 @@ class _AsTyped:
 
     def __call__(self, name: str) -> pl.Series:
         key = self.keys[name]
-        return as_text(self.kept[key] if key in self.kept else _read_again(self.grid, [key]).to_series())
+        text = as_text(self.kept[key] if key in self.kept else _read_again(self.grid, [key]).to_series())
+        return text.set(empty, None) if (empty := text == "").any() else text
 
 
 class _Reading:
@@ -182,13 +191,9 @@ class _Reading:
             return Column(earlier.values.clear(len(values)), earlier.kind, plain=True)
         # The analyst's answers stay out of this, since a later block may settle the matter otherwise.
         column = self._convert(values, rows, {earlier.kind: earlier.style} if earlier else {})
-        if column.problem or column.kind == "text":
+        if column.problem or column.kind == "text" or (earlier and not _agrees(earlier, column)):
             return None
-        if earlier is not None:
-            if not _agrees(earlier, column) or (earlier.unit == "%") != (column.unit == "%"):
-                return None
-            column = _learned(earlier, column)
-        self.latest[values.name] = column
+        self.latest[values.name] = _learned(earlier or column, column)
         return column
 
     def _settled(self, columns: dict[str, Column], kept: dict[str, pl.Series], rows: pl.Series) -> dict[str, Column]:
