@@ -163,6 +163,7 @@ def test_an_unclear_day_is_asked_about():
 
 
 def test_two_digit_years():
+    assert values_of("0001-01-01") == [date(1, 1, 1)]
     table = table_of("15/03/50", "15/03/49")
     assert table.column("x").to_list() == [date(1950, 3, 15), date(2049, 3, 15)]
     assert 'Read 2 values with two-digit years as 1950 to 2049: "x".' in table.notes

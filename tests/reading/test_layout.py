@@ -4,8 +4,8 @@ import gzip
 
 import pytest
 
-from upliftcore.data.reading import delimited, read_table
-from upliftcore.errors import InputError
+from upliftcore.data.reading import ReadOptions, delimited, read_table
+from upliftcore.errors import InputError, Question
 
 CLEAN = "name,arm,spend\nZoë,coupon,12.5\nBo,None,0\nCy,coupon,30\n"
 ROWS = [("Zoë", "coupon", 12.5), ("Bo", "None", 0), ("Cy", "coupon", 30)]
@@ -90,6 +90,14 @@ def test_a_customer_called_total_is_kept():
 def test_finds_the_header(text, columns, height):
     frame = read_table(text.encode()).frame
     assert (frame.columns, frame.height) == (columns, height)
+
+
+def test_commas_in_every_row_do_not_turn_the_header_into_a_title():
+    content = ("id;name;partner\n" + "It’s;Li, B;Smith, J\n" * 40).encode()
+    with pytest.raises(Question, match="both semicolons and commas") as question:
+        read_table(content)
+    assert question.value.option == "separator"
+    assert read_table(content, ReadOptions(separator=";")).frame.row(0) == ("It’s", "Li, B", "Smith, J")
 
 
 def test_quotes_inside_a_value_are_part_of_it(blocks):

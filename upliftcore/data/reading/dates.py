@@ -24,7 +24,11 @@ SHORT_YEAR = r"(?i)^(?:\d\d?[-/. ]*[a-z]+[-/., ]*|(?:\d\d?|[a-z]+)[-/. ]+\d\d?[-
 def _date(pattern: str) -> pl.Expr:
     parts = pl.col("cell").str.extract_groups(pattern).struct
     year = parts.field("year").cast(pl.Int32, strict=False)
-    year = pl.when(year < 100).then((year - FIRST_SHORT_YEAR) % 100 + FIRST_SHORT_YEAR).otherwise(year)
+    year = (
+        pl.when(parts.field("year").str.len_bytes() == 2)
+        .then((year - FIRST_SHORT_YEAR) % 100 + FIRST_SHORT_YEAR)
+        .otherwise(year)
+    )
     written = pl.concat_str(year, parts.field("month").replace(_MONTHS), parts.field("day"), separator="-")
     return written.str.to_date("%Y-%m-%d", strict=False)
 

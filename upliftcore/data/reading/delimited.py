@@ -19,7 +19,7 @@ import polars as pl
 from upliftcore.data.reading import layout, limits
 from upliftcore.data.reading.files import File, Grid
 from upliftcore.data.reading.layout import Block
-from upliftcore.errors import InputError
+from upliftcore.errors import InputError, Question
 
 BLOCK_CHARACTERS = 8_000_000
 
@@ -40,7 +40,7 @@ class Delimited(Grid):
     polars pads short rows and misreads stray quotes without a word, so any other block goes to the csv module.
     """
 
-    def __init__(self, file: File) -> None:
+    def __init__(self, file: File, separator: str | None) -> None:
         import chardet
         import clevercsv
 
@@ -55,10 +55,12 @@ class Delimited(Grid):
         if lines and re.match(r'(?i)\s*(?:<(?:\?xml|!doctype|html|table)|\[?\s*\{\s*"|\[\s*$)', lines[0]):
             raise unsupported("HTML, XML or JSON")
 
-        self.declared = re.fullmatch(r'(?i)"?sep=([\t -~])"?[,;\t]*\s*', lines[0]) if lines else None
+        self.declared = re.fullmatch(r'(?i)"?sep=([\t !#-~])"?[,;\t]*\s*', lines[0]) if lines else None
         if self.declared:
-            self.separator = self.declared[1]
+            separator = self.declared[1]
             del lines[0]  # a spreadsheet does not show this line, so it has no row number
+        if separator:
+            self.separator = separator
         else:
             sample = "".join(_first_lines(io.StringIO("".join(lines).replace("\0", "")), layout.HEAD_ROWS, 20_000))
             dialect = clevercsv.Detector().detect(sample, delimiters=list(_SEPARATORS)) if sample.strip() else None
@@ -69,6 +71,8 @@ class Delimited(Grid):
         limits.check_shape(0, max(map(len, head), default=0))
         self.header_row = layout.find_header(head) + 1
         self.header = head[self.header_row - 1]
+        if not separator:
+            self._ask_if_another_separator_fits(lines)
         self.named = max(position for position, cell in enumerate(self.header, 1) if cell.strip())
         # Separators may trail the header, the rows, or both.
         self.width = max(self.named, mode([len(row) for row in head[self.header_row :] if row] or [0]))
@@ -77,6 +81,19 @@ class Delimited(Grid):
 
     def blocks(self, floats: Collection[str] = ()) -> Iterator[Block]:
         return layout.customer_rows(_read_ahead(self._blocks(floats)), self.header)
+
+    def _ask_if_another_separator_fits(self, lines: list[str]) -> None:
+        """Names such as "Li, Bo" in every row can pass for two columns, and the real header for a title."""
+        for other in [mark for mark in _SEPARATORS if mark != self.separator]:
+            sizes = [len(row) for row in islice(csv.reader(lines, delimiter=other), layout.HEAD_ROWS)]
+            below = [size for size in sizes[self.header_row :] if size]
+            size = mode(below or [0])
+            has_header = size in sizes[: self.header_row - (size < len(self.header))]
+            if size > 1 and has_header and below.count(size) >= 0.9 * len(below):
+                both = f"{_SEPARATORS[other]} and {_SEPARATORS[self.separator]}"
+                question = f"The file's rows have both {both}. What separates the columns?"
+                choices = {name.capitalize(): mark for mark, name in _SEPARATORS.items()}
+                raise Question(question, option="separator", choices=choices)
 
     def _blocks(self, floats: Collection[str]) -> Iterator[Block]:
         with self._text() as (stream, stored):

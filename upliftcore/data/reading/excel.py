@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx, and .xls or a workbook with a password
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)  # it warns about every empty column
 
@@ -44,7 +45,9 @@ class Workbook(Grid):
             limits.check_shape(0, len(self.header))
             body = book.load_sheet(self.sheet, header_row=None, skip_rows=self.header_row, schema_sample_rows=None)
             stored, errors = body.to_arrow_with_errors()
-        except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        except InputError:
+            raise
+        except (fastexcel.FastExcelError, *_ZIP_ERRORS) as error:
             raise InputError(
                 "The workbook is damaged or has a password. Open it in Excel, and save a copy without a password."
             ) from error

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from statistics import median_high
 
 import polars as pl
 
@@ -68,7 +67,7 @@ def find_header(head: Sequence[Sequence[str]]) -> int:
     if not any(rows):
         raise InputError("The file is empty. Export it again, with a row of column names and a row per customer.")
     filled = [row for row in rows if row]
-    usual = median_high(map(len, filled[len(filled) // 2 :]))
+    usual = sorted(map(len, filled))[-1 - len(filled) // 10]  # cells in a full row
     all_words = [all(map(_is_word, row)) for row in rows]
     # Where customers' rows have numbers in them, a row of different words stands out as a header.
     stands_out = sum(words for words, row in zip(all_words, rows, strict=True) if len(row) >= usual) <= 2

@@ -66,7 +66,7 @@ def _grid(file: File, options: ReadOptions) -> Grid:
         return excel.Workbook(file, options.sheet)
     if file.signature.startswith(frames.PARQUET_SIGNATURE):
         return frames.Parquet(file)
-    return Delimited(file)
+    return Delimited(file, options.separator)
 
 
 def _read_again(grid: Grid, keys: list[str]) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """What the reader takes and what it gives back."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -23,8 +24,11 @@ class ReadOptions:
     sheet: str | None = None
     day_first: bool | None = None
     decimal: Literal[".", ","] | None = None
+    separator: str | None = None
 
     def __post_init__(self) -> None:
+        if self.separator is not None and not re.fullmatch(r"[\t !#-~]", self.separator):
+            raise InputError(f'separator must be one character, such as ";", not {self.separator!r}.')
         if self.decimal not in (None, ".", ","):
             raise InputError(f'decimal must be "." or ",", not {self.decimal!r}.')
         if self.day_first not in (None, True, False):
