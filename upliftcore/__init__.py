@@ -3,6 +3,11 @@
 from upliftcore.data.campaign import Campaign
 from upliftcore.data.health import health_checks
 from upliftcore.data.simulation import simulate
+from upliftcore.decision.allocation import Allocation, allocate
+from upliftcore.decision.economics import Economics
+from upliftcore.decision.recommendation import Recommendation, recommend
+from upliftcore.decision.whatif import strategies
+from upliftcore.models.offers import compare_offers
 from upliftcore.errors import InputError, Question
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.metrics.gains import Gains, gains_table, ks_statistic

@@ -21,6 +21,16 @@ FEWEST_CUSTOMERS = 20
 FEWEST_IN_AN_ARM = 5
 
 
+@dataclass(frozen=True)
+class Adjustment:
+    """What corrects a test that was not a coin flip."""
+
+    propensity: Floats
+    """Each customer's estimated chance of the offer."""
+    baseline: Floats
+    """Taken from each outcome before the weighted arms are compared."""
+
+
 @dataclass(frozen=True, eq=False)
 class Campaign:
     """The arrays cover the customers of this offer and the control group, in file order."""
@@ -30,8 +40,7 @@ class Campaign:
     features: list[str]
     score_columns: list[str]
     """Scores already in the file, to be judged beside the models."""
-    propensity: Floats | None = field(default=None, repr=False)
-    """Each customer's estimated chance of the offer, when it was not a coin flip."""
+    adjustment: Adjustment | None = field(default=None, repr=False)
 
     @property
     def treatment(self) -> str:
@@ -47,7 +56,14 @@ class Campaign:
 
     @property
     def adjusted(self) -> bool:
-        return self.propensity is not None
+        return self.adjustment is not None
+
+    @property
+    def propensity(self) -> Floats:
+        """Each customer's chance of the offer."""
+        if self.adjustment is None:
+            return np.broadcast_to(self.treated / self.customers, self.customers)
+        return self.adjustment.propensity
 
     @property
     def customers(self) -> int:
@@ -81,19 +97,20 @@ class Campaign:
 
     @cached_property
     def sample(self) -> Sample:
-        weight = None if self.propensity is None else arm_weights(self.t, self.propensity)
+        weight = arm_weights(self.t, self.propensity) if self.adjusted else None
         customer = None if self.trial.customer is None else self.trial.customer[self.within_trial]
         return Sample(self.y, self.t, weight, customer)
 
     @cached_property
     def effect(self) -> Estimate:
         """The offer's average effect per customer. Positive is good."""
-        return self.sample.effect()
+        return (self.sample if self.adjustment is None else self.sample.of(self.y - self.adjustment.baseline)).effect()
 
     @cached_property
     def means(self) -> Floats:
         """The mean outcome of control and treated, as it stands in the file."""
-        return np.asarray(self.sample.whole().means(np.ones((1, 1)))[0] * self.sign + 0.0)
+        control = self.sample.whole().means(np.ones((1, 1)))[0, CONTROL]
+        return np.array([self.sign * mean + 0.0 for mean in (control, control + self.effect.value)])
 
     @property
     def sign(self) -> int:
@@ -105,6 +122,8 @@ class Campaign:
         control, treated = self.means[CONTROL], self.means[TREATED]
         if control <= 0:
             return Estimate.of(np.nan, np.nan)
+        if self.adjusted:
+            return self.effect.times(1 / control)
         sums = self.sample.whole()
         error = sums.estimate(sums.contrast(np.ones((1, 1)), np.array([-treated / control, 1.0]))).se
         return Estimate.of(self.effect.value / control, error / control)
@@ -115,8 +134,8 @@ class Campaign:
 
     @property
     def total_effect(self) -> Estimate:
-        """The effect on all who got the offer in this test."""
-        return self.effect.times(self.treated)
+        """The effect on all who got the offer. An adjusted effect is everyone's average, so it is totalled over all."""
+        return self.effect.times(self.customers if self.adjusted else self.treated)
 
     @cached_property
     def balance(self) -> Balance:
@@ -145,6 +164,14 @@ class Campaign:
     def numbers(self, name: str) -> Floats:
         return number_column(self.trial.table, name, self.rows)
 
+    def values(self, name: str) -> Floats:
+        """What each customer is worth."""
+        return value_column(self.trial, name, self.rows)
+
+    @cached_property
+    def treated_buy_rate(self) -> float:
+        return float(self.trial.bought(self.y[self.t]).mean())
+
     def flags(self, name: str) -> Bools:
         return flag_column(self.trial.table, name)[self.rows]
 
@@ -170,6 +197,12 @@ def number_column(table: Table, name: str, rows: Ints) -> Floats:
             f'Column "{name}" is blank in {column.null_count():,} rows, the first in row {row}. Fill them in.'
         )
     return column.cast(pl.Float64).to_numpy()
+
+
+def value_column(trial: Trial, name: str, rows: Ints) -> Floats:
+    if name in (trial.treatment, trial.outcome):
+        raise InputError(f'"{name}" is part of the test. A customer\'s value must be known before sending.')
+    return number_column(trial.table, name, rows)
 
 
 def flag_column(table: Table, name: str) -> Bools:

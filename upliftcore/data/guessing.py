@@ -153,7 +153,7 @@ def guess_lower_is_better(outcome: str) -> bool:
     return bool(name & _UNWANTED) and not name & _REVERSING
 
 
-def guess_customer_id(table: Table, taken: Collection[str | None] = ()) -> str | None:
+def guess_customer_id(table: Table, taken: Collection[str | None] = (), *, by_name_only: bool = False) -> str | None:
     best, best_marks = None, 0
     for column in _glance(table, taken):
         name = words(column.name)
@@ -163,6 +163,8 @@ def guess_customer_id(table: Table, taken: Collection[str | None] = ()) -> str |
             continue
         elif name & (_KEY | {"email"}):
             marks = 3 if len(name) == 1 else 2
+        elif by_name_only:
+            continue
         else:
             marks = int(column.dtype == pl.String and column.is_unique().all() and not column.str.contains(" ").any())
         if marks > best_marks:

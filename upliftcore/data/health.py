@@ -73,7 +73,7 @@ _CONFIRM = "Confirm with whoever ran the test that the split was random."
 
 
 def _overlap(campaign: Campaign) -> Check | None:
-    if campaign.propensity is None:
+    if not campaign.adjusted:
         return None
     share = campaign.treated / campaign.customers
     odds = campaign.propensity / (1 - campaign.propensity) * (1 - share) / share

@@ -72,7 +72,7 @@ def _two_labels(table: Table, column: pl.Series, success: str | None) -> pl.Seri
         )
     for label in found:
         if success is not None and label_key(label) == label_key(success):
-            return merged.eq(label)
+            return merged.is_in([label])
     raise Question(
         f'Which value of "{column.name}" is the event to count?',
         option="success",
@@ -84,6 +84,8 @@ def repeated_customers(table: Table, customer_id: str | None) -> Ints | None:
     """A number for each row's customer, or None if no ID repeats. A blank ID is a customer of its own."""
     if customer_id is None:
         return None
+    if customer_id not in table.frame.columns:
+        table.column(customer_id)  # raises, with the nearest names
     stored = table.frame.get_column(customer_id).drop_nulls()
     if stored.n_unique() == len(stored) == table.frame.height:
         return None

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from upliftcore.arrays import Floats, Ints
+from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.data import guessing
 from upliftcore.data.checklist import Checklist, build_checklist
 from upliftcore.data.outcome import BlankOutcome, OutcomeKind, read_outcome, repeated_customers
@@ -64,6 +64,10 @@ class Trial:
     def offers(self) -> tuple[str, ...]:
         return self.arms[1:]
 
+    def bought(self, y: Floats) -> Bools:
+        """Who could have used a coupon: those who bought or, where the outcome is churn, those who stayed."""
+        return np.asarray(y == 0 if self.lower_is_better else y > 0)
+
     @cached_property
     def checklist(self) -> Checklist:
         taken = {self.treatment, self.outcome, self.customer_id}
@@ -103,7 +107,7 @@ def read_arms(table: Table, treatment: str) -> tuple[pl.Series, list[str]]:
 
 
 def match_arm(wanted: object, arms: list[str] | tuple[str, ...], treatment: str) -> str:
-    for arm in arms:
+    for arm in sorted(arms, key=lambda arm: arm.casefold() != str(wanted).strip().casefold()):  # "F" is not "N"
         if label_key(arm) == label_key(wanted):
             return arm
     choices = ", ".join(f'"{arm}"' for arm in arms)
@@ -122,8 +126,6 @@ def build_trial(table: Table, roles: Roles) -> Trial:
         raise InputError("No column looks like an outcome, which is yes/no or an amount. Name it.")
     if treatment == outcome_name or customer_id in (treatment, outcome_name):
         raise InputError("The treatment, the outcome and the customer ID must be three different columns.")
-    if customer_id is not None and customer_id not in table.frame.columns:
-        table.column(customer_id)  # raises, with the nearest names
     column, found = read_arms(table, treatment)
     control = _control(treatment, found, roles.control)
     arms = (control, *(arm for arm in found if arm not in (control, BLANK)))

@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 from upliftcore.arrays import Bools, Floats
 from upliftcore.errors import InputError
 
+MOST_BINS = 1000
+
 
 def numbers(name: str, values: ArrayLike, length: int | None = None) -> Floats:
     try:
@@ -45,6 +47,13 @@ def steps(name: str, count: int) -> Floats:
     if not isinstance(count, int | np.integer) or count < 1:
         raise InputError(f"`{name}` must be a whole number of at least 1, but is {count}.")
     return np.arange(count + 1) / count
+
+
+def bins(count: int) -> Floats:
+    """The edges of that many equal bins."""
+    if count > MOST_BINS:
+        raise InputError(f"A table takes at most {MOST_BINS:,} bins, not {count:,}.")
+    return steps("bins", count)
 
 
 def _check_shape(name: str, shape: tuple[int, ...], length: int | None) -> None:

@@ -8,13 +8,11 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from upliftcore.arrays import Floats, Ints
-from upliftcore.errors import InputError
 from upliftcore.metrics import checks
 from upliftcore.metrics.estimate import Z95, Estimate
 from upliftcore.metrics.order import Order
 from upliftcore.metrics.sums import CONTROL, Sample, Statistics, Sums
 
-MAX_BINS = 1000
 _WINDOW = 0.025  # either side of a cut-off, for the response rate there
 
 
@@ -39,9 +37,7 @@ class Gains:
 
     def table(self, bins: int = 10) -> pl.DataFrame:
         """A row per bin, best first. `gain`, `lift` and `ks` run from the top; `bin_lift` is the bin's own."""
-        edges = checks.steps("bins", bins)
-        if bins > MAX_BINS:
-            raise InputError(f"A gains table takes at most {MAX_BINS:,} bins, not {bins:,}.")
+        edges = checks.bins(bins)
         sums, gain = self._gain(edges)
         in_bin = gain.mix(np.diff(np.eye(bins + 1), axis=0))
         share, reach, margin = edges[1:], gain.value[1:], Z95 * np.sqrt(sums.variance(gain))[1:]

@@ -30,6 +30,11 @@ class Cells:
     def total(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.label, values, len(self.size)), dtype=float)
 
+    def means(self, shares: Floats, values: Floats) -> Floats:
+        """The mean of a column in each slice between neighbouring shares."""
+        member = np.diff(self.top(shares), axis=0)
+        return np.asarray(member @ self.total(values) / (member @ self.size))
+
 
 class Order:
     def __init__(self, score: Floats) -> None:

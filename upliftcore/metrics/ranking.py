@@ -113,17 +113,9 @@ class Ranking:
 
     def by_decile(self, bins: int = 10) -> pl.DataFrame:
         """A row per tenth of the ranking, best first. Null is "cannot estimate"."""
-        share = checks.steps("bins", bins)
+        share = checks.bins(bins)
         cells = self.order.cells(share)
-        member, sums = np.diff(cells.top(share), axis=0), self._sums(cells)
-        plain = sums if self.plain is self.sample else Sums(self.plain, cells.label, len(cells.size))
-        return slice_table(sums, plain, member).insert_column(0, pl.Series("decile", range(1, bins + 1)))
-
-    def mean_between(self, shares: Floats, values: Floats) -> Floats:
-        """The mean of some other column in each slice between neighbouring shares."""
-        cells = self.order.cells(shares)
-        member = np.diff(cells.top(shares), axis=0)
-        return np.asarray(member @ cells.total(values) / (member @ cells.size))
+        return bin_table(self.sample, self.plain, cells, share, self._sums(cells))
 
     @cached_property
     def _grid_sums(self) -> Sums:
@@ -156,6 +148,14 @@ def heights(sums: Sums, cells: Cells, shares: Floats, instability: float | None,
         everyone = _HEIGHT[kind](sums, np.ones((1, len(cells.size))))
         variance = variance + instability * sums.variance(height - everyone.mix(shares[:, None]))
     return np.stack([height.value, np.sqrt(variance)])
+
+
+def bin_table(sample: Sample, plain: Sample, cells: Cells, shares: Floats, sums: Sums | None = None) -> pl.DataFrame:
+    """`slice_table` between neighbouring shares. Pass the sample's `sums` if they are at hand."""
+    sums = sums or Sums(sample, cells.label, len(cells.size))
+    plain_sums = sums if plain is sample else Sums(plain, cells.label, len(cells.size))
+    table = slice_table(sums, plain_sums, np.diff(cells.top(shares), axis=0))
+    return table.insert_column(0, pl.Series("decile", range(1, len(shares))))
 
 
 def slice_table(sums: Sums, plain: Sums, member: Floats) -> pl.DataFrame:

@@ -82,24 +82,19 @@ class Statistics:
 class Sums:
     """Sums of a sample by cell and arm. A slice of customers is given as the fraction that it takes of each cell."""
 
-    def __init__(self, sample: Sample, label: Ints, cells: int) -> None:
+    def __init__(self, sample: Sample, label: Ints, cells: int, moments: Floats | None = None) -> None:
         self.sample, self.label = sample, label
         # Squares are summed around a typical outcome, or a large offset would swallow the variance.
         self.centre = float(np.median(sample.y[:: len(sample.y) // 255 + 1]))
-        moments = np.zeros((6, 2 * cells))
-        for start in range(0, len(label), _CHUNK):
-            rows = slice(start, start + _CHUNK)
-            group, y = self._group(rows), sample.y[rows] - self.centre
-            if sample.weight is None:
-                n, wy, wyy = (np.bincount(group, column, 2 * cells) for column in (None, y, y * y))
-                moments += (n, n, wy, n, wy, wyy)
-            else:
-                w = sample.weight[rows]
-                columns = (None, w, w * y, w * w, w * w * y, (w * y) ** 2)
-                moments += [np.bincount(group, column, 2 * cells) for column in columns]
-        self.n, self.w, self.wy, self.ww, wwy, wwyy = moments.reshape(6, cells, 2)
+        self._moments = self._add_up(cells) if moments is None else moments
+        self.n, self.w, self.wy, self.ww, wwy, wwyy = self._moments
         gram = [[wwyy, wwy, self.wy], [wwy, self.ww, self.w], [self.wy, self.w, self.n]]
         self._gram = np.array(gram).transpose(2, 3, 0, 1)
+
+    def merged(self, label: Ints, run: int) -> "Sums":
+        """The same sums with every `run` neighbouring cells joined into one, as `label` has them."""
+        moments = self._moments.reshape(6, -1, run, 2).sum(axis=2)
+        return Sums(self.sample, label, moments.shape[1], moments)
 
     def means(self, member: Floats) -> Floats:
         """The mean outcome of each slice, for control and treated."""
@@ -163,6 +158,21 @@ class Sums:
         return np.asarray(
             (influence if self.sample.weight is None else influence * self.sample.weight) + constant[group]
         )
+
+    def _add_up(self, cells: int) -> Floats:
+        sample = self.sample
+        moments = np.zeros((6, 2 * cells))
+        for start in range(0, len(self.label), _CHUNK):
+            rows = slice(start, start + _CHUNK)
+            group, y = self._group(rows), sample.y[rows] - self.centre
+            if sample.weight is None:
+                n, wy, wyy = (np.bincount(group, column, 2 * cells) for column in (None, y, y * y))
+                moments += (n, n, wy, n, wy, wyy)
+            else:
+                w = sample.weight[rows]
+                columns = (None, w, w * y, w * w, w * w * y, (w * y) ** 2)
+                moments += [np.bincount(group, column, 2 * cells) for column in columns]
+        return moments.reshape(6, cells, 2)
 
     def _group(self, rows: slice) -> Ints:
         return 2 * self.label[rows].astype(np.intp) + self.sample.t[rows]

@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from upliftcore.arrays import Floats, Ints
+from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.data.campaign import Campaign
 from upliftcore.metrics.estimate import Estimate
-from upliftcore.metrics.order import Order
-from upliftcore.metrics.ranking import Ranking
+from upliftcore.metrics.order import Cells, Order
+from upliftcore.metrics.ranking import Ranking, bin_table
 from upliftcore.metrics.sums import Sample
+from upliftcore.models.buying import Buying
 from upliftcore.models.crossfit import midranks
 
 DECILES = np.arange(11) / 10
@@ -49,12 +50,22 @@ class Comparison:
         return next(iter(self.models))
 
     @property
+    def campaigns(self) -> list[Campaign]:
+        """One for each offer compared."""
+        return [self.campaign]
+
+    @property
     def holdout(self) -> bool:
         return not isinstance(self.judged, slice)
 
     @cached_property
     def scores(self) -> pl.DataFrame:
         return pl.DataFrame({key: model.score for key, model in self.models.items()})
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """The judged customers' features."""
+        return self.campaign.frame()[self.judged]
 
     @cached_property
     def plain(self) -> "Comparison":
@@ -70,7 +81,9 @@ class Comparison:
         """The judged customers' outcomes, less what their history predicts if noise is reduced."""
         if not self.noise_reduction or not self.campaign.features:
             return self.plain_sample
-        return self.plain_sample.of(self.plain_sample.y - self.expected[self.judged])
+        adjustment = self.campaign.adjustment
+        baseline = self.expected if adjustment is None else adjustment.baseline
+        return self.plain_sample.of(self.plain_sample.y - baseline[self.judged])
 
     @cached_property
     def rankings(self) -> dict[str, Ranking]:
@@ -106,9 +119,28 @@ class Comparison:
 
     @cached_property
     def expected_if_treated(self) -> Floats:
-        campaign = self.campaign
-        chance = campaign.treated / campaign.customers if campaign.propensity is None else campaign.propensity
-        return self.expected + (1 - chance) * self.uplift
+        return self.expected + (1 - self.campaign.propensity) * self.uplift
+
+    @cached_property
+    def buying(self) -> Buying:
+        return Buying.measure(
+            self.campaign.trial, self.campaign.y[self.campaign.t], self.expected_if_treated[self.campaign.t]
+        )
+
+    @cached_property
+    def chance_of_buying(self) -> Floats:
+        """With the offer."""
+        return self.buying.chance(self.expected_if_treated)
+
+    @cached_property
+    def bought(self) -> Bools:
+        """Of the judged customers."""
+        return self.campaign.trial.bought(self.plain_sample.y)
+
+    @cached_property
+    def uplift_order(self) -> Order:
+        model = self.models[self.primary]
+        return model.order if model.is_uplift else Order(self.uplift[self.judged])
 
     @cached_property
     def deciles(self) -> pl.DataFrame:
@@ -117,14 +149,14 @@ class Comparison:
 
     def calibration(self, model: str) -> pl.DataFrame:
         scored = self.models[model]
-        return self.decile_table(self.rankings[model], scored.score if scored.is_uplift else None)
+        return self.decile_table(scored.order.grid, scored.score if scored.is_uplift else None)
 
-    def decile_table(self, ranking: Ranking, predicted: Floats | None) -> pl.DataFrame:
-        table = ranking.by_decile()
+    def decile_table(self, cells: Cells, predicted: Floats | None) -> pl.DataFrame:
+        table = bin_table(self.sample, self.plain_sample, cells, DECILES)
         table = table.with_columns(pl.col("treated_mean", "control_mean") * self.campaign.sign + 0.0)
         for name, values in (("predicted", predicted), ("true_uplift", self.campaign.true_uplift)):
             if values is not None:
-                table = table.with_columns(pl.Series(name, ranking.mean_between(DECILES, values[self.judged])))
+                table = table.with_columns(pl.Series(name, cells.means(DECILES, values[self.judged])))
         return table
 
     @cached_property
@@ -138,7 +170,8 @@ class Comparison:
             ranking = self.rankings[str(standing["model"])]
             row = standing | _columns(f"uplift_{top}", f"uplift_{top}", ranking.uplift_at_k(share))
             if truth is not None:
-                row[f"true_{top}"] = float(ranking.mean_between(np.array([0, share]), truth[self.judged])[0])
+                edges = np.array([0, share])
+                row[f"true_{top}"] = float(ranking.order.cells(edges).means(edges, truth[self.judged])[0])
             rows.append(row)
         return pl.DataFrame(rows).fill_nan(None)
 

@@ -1,5 +1,6 @@
 """Named columns to the float matrix that learners take."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from upliftcore.arrays import Floats
-from upliftcore.data.reading import Kind, Table
+from upliftcore.data.reading import Kind, Table, label_key, yes_no
 from upliftcore.errors import InputError
 
 MAX_CATEGORIES = 1000
@@ -16,8 +17,8 @@ _DAY_ZERO = 18_262  # 1 January 2020: a fixed origin, so that a date is the same
 _LARGEST = 1e30  # within float32
 
 
-def _text(column: pl.Series) -> pl.Series:
-    return column.cast(pl.String).str.strip_chars().str.to_lowercase()
+def _spelling(label: str, is_yes_no: bool) -> str:
+    return label_key(label) if is_yes_no else label.strip().lower()
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Feature:
     kind: Kind
     categories: tuple[str, ...] = ()
     """Commonest first, in lower case. Any other value counts as blank."""
+    yes_no: bool = False
+    """Whether `Yes`, `TRUE` and `1` are one category."""
 
     @classmethod
     def learn(cls, column: pl.Series) -> Self:
@@ -33,14 +36,19 @@ class Feature:
             return cls(column.name, "number")
         if column.dtype.is_temporal():
             return cls(column.name, "date")
-        counts = _text(column).drop_nulls().rename("label").value_counts()
-        ranked = counts.sort("count", "label", descending=[True, False])["label"]
-        return cls(column.name, "text", tuple(ranked.head(MAX_CATEGORIES)))
+        counts, seen = Counter[str](), column.drop_nulls().rename("label").value_counts()
+        is_yes_no = yes_no(seen["label"]) is not None
+        for label, count in seen.iter_rows():
+            counts[_spelling(label, is_yes_no)] += count
+        ranked = sorted(counts, key=lambda label: (-counts[label], label))
+        return cls(column.name, "text", tuple(ranked[:MAX_CATEGORIES]), is_yes_no)
 
     def encode(self, column: pl.Series) -> Floats:
         if self.kind == "text":
-            codes = _text(column).cast(pl.Enum(self.categories), strict=False).to_physical()
-            return codes.cast(pl.Float32).to_numpy()
+            text, code = column.cast(pl.String).alias(""), {label: i for i, label in enumerate(self.categories)}
+            seen = text.unique().drop_nulls()
+            codes = pl.Series([code.get(_spelling(label, self.yes_no)) for label in seen], dtype=pl.Float32)
+            return text.replace_strict(seen, codes, default=None, return_dtype=pl.Float32).to_numpy()
         if self.kind == "date":
             column = column.cast(pl.Date).cast(pl.Int32) - _DAY_ZERO
         return column.cast(pl.Float64).clip(-_LARGEST, _LARGEST).cast(pl.Float32).to_numpy()

@@ -22,16 +22,13 @@ class UpliftModel:
     encoder: Encoder
     outcome: OutcomeModel
     predictor: Predictor
-    auto: AutoModel | None
-    """What `predictor` is made of, if it is the default learner, which alone can be saved."""
 
     def predict(self, customers: Source, options: ReadOptions | None = None) -> Floats:
         """The uplift of each row of a polars frame or a file. Columns are matched by name."""
         table = read_table(customers, options or ReadOptions(), kinds=self.encoder.kinds)
-        return self.predict_encoded(self.encoder.encode_table(table))
-
-    def predict_encoded(self, x: Floats) -> Floats:
-        return in_batches(lambda part: self.predictor(part, self.outcome.predict(part)), x, np.arange(len(x)))
+        x = self.encoder.encode_table(table)
+        with single_threaded_blas():
+            return in_batches(lambda part: self.predictor(part, self.outcome.predict(part)), x, np.arange(len(x)))
 
 
 def check_seed(seed: int) -> int:
@@ -40,27 +37,36 @@ def check_seed(seed: int) -> int:
     return seed
 
 
-def encode_campaign(campaign: Campaign, seed: int) -> tuple[Encoder, Training]:
+def encode_campaign(campaign: Campaign, seed: int, encoder: Encoder | None = None) -> tuple[Encoder, Training]:
     frame = campaign.frame()
-    encoder = Encoder.learn(frame)
+    encoder = encoder or Encoder.learn(frame)
     x = encoder.encode(frame) if campaign.features else np.empty((campaign.customers, 0), dtype=np.float32)
-    propensity = campaign.propensity
-    if propensity is None:
-        propensity = np.broadcast_to(campaign.treated / campaign.customers, campaign.customers)
-    customer = campaign.sample.customer
+    propensity, customer = campaign.propensity, campaign.sample.customer
     return encoder, Training(x, encoder.levels, campaign.y, campaign.t, propensity, customer, check_seed(seed), cores())
+
+
+def _whole_campaign(campaign: Campaign, seed: int, encoder: Encoder | None = None) -> tuple[Encoder, Training]:
+    if not campaign.features:
+        raise InputError("A model needs at least one feature, and this campaign has none. Tick a column.")
+    encoder, training = encode_campaign(campaign, seed, encoder)
+    return encoder, training.take(training_rows(training, np.ones(campaign.customers, dtype=bool)))
 
 
 def fit_model(campaign: Campaign, model: str = "auto", seed: int = 0) -> UpliftModel:
     fit = load_learner(model)
-    if not campaign.features:
-        raise InputError("A model needs at least one feature, and this campaign has none. Tick a column.")
-    encoder, training = encode_campaign(campaign, seed)
-    training = training.take(training_rows(training, np.ones(campaign.customers, dtype=bool)))
+    encoder, training = _whole_campaign(campaign, seed)
     with single_threaded_blas():
         outcome = fit_outcome(training)
-        auto = fit_auto(training, outcome) if model == "auto" else None
-        predictor = fit(training, outcome) if auto is None else auto.predict
+        predictor = fit(training, outcome)
     if model == "response" and campaign.sign < 0:
-        return UpliftModel(encoder, outcome.model, lambda _, expected: -expected, None)
-    return UpliftModel(encoder, outcome.model, predictor, auto)
+        return UpliftModel(encoder, outcome.model, lambda _, expected: -expected)
+    return UpliftModel(encoder, outcome.model, predictor)
+
+
+def fit_auto_model(campaign: Campaign, encoder: Encoder, seed: int) -> tuple[OutcomeModel, AutoModel]:
+    """The default learner as plain data, which can be saved."""
+    load_learner("auto")
+    _, training = _whole_campaign(campaign, seed, encoder)
+    with single_threaded_blas():
+        outcome = fit_outcome(training)
+        return outcome.model, fit_auto(training, outcome)

@@ -242,7 +242,7 @@ class _Reading:
             sheets=grid.sheets,
             sheet=grid.sheet,
             nbytes=sum(map(_nbytes, [*frame, *held, rows])),
-            _rows=rows,
+            row_numbers=rows,
             _as_typed=_AsTyped(grid, keys, kept),
             _digest=self.digest,
         )

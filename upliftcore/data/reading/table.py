@@ -49,7 +49,7 @@ class Table:
     sheets: tuple[str, ...]
     sheet: str | None
     nbytes: int
-    _rows: pl.Series = field(repr=False)
+    row_numbers: pl.Series = field(repr=False)
     _as_typed: Callable[[str], pl.Series] = field(repr=False)
     _digest: Callable[[], str] = field(repr=False)
 
@@ -67,7 +67,7 @@ class Table:
 
     def row_number(self, index: int) -> int:
         """The row that a spreadsheet shows for row `index` of the frame."""
-        return int(self._rows[int(index)])
+        return int(self.row_numbers[int(index)])
 
     @cached_property
     def digest(self) -> str:

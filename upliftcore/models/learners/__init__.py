@@ -1,5 +1,6 @@
 """The learners on offer. Each module has `fit(training, outcome) -> Predictor`, and is imported only when used."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
@@ -49,11 +50,13 @@ LEARNERS = {
     ),
 }
 DEFAULT_MODELS = ("auto", "s", "t", "transformed_outcome", "dr", "response")
+_importing = threading.Lock()  # these libraries import in circles, which two threads at once can leave half done
 
 
 def load_learner(key: str) -> Fit:
     if key not in LEARNERS:
         raise InputError(f'There is no model "{key}". Choose from: {", ".join(LEARNERS)}.')
-    lightgbm()
-    fit: Fit = import_module(f"{__name__}.{LEARNERS[key].module}").fit
+    with _importing:
+        lightgbm()
+        fit: Fit = import_module(f"{__name__}.{LEARNERS[key].module}").fit
     return fit

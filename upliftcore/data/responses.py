@@ -1,0 +1,69 @@
+"""A file for judging response models: who responded, with no need of a control group."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from upliftcore.arrays import Floats, Ints
+from upliftcore.data import guessing
+from upliftcore.data.campaign import number_column
+from upliftcore.data.checklist import Checklist, build_checklist, names
+from upliftcore.data.outcome import read_outcome, repeated_customers
+from upliftcore.data.reading import Table
+from upliftcore.data.trial import Roles
+from upliftcore.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """The arrays cover the rows that have an outcome."""
+
+    table: Table = field(repr=False)
+    outcome: str
+    customer_id: str | None
+    rows: Ints = field(repr=False)
+    y: Floats = field(repr=False)
+    customer: Ints | None = field(repr=False)
+    checklist: Checklist = field(repr=False)
+    features: list[str] = field(default_factory=list)
+    score_columns: list[str] = field(default_factory=list)
+
+    @property
+    def likely_scores(self) -> list[str]:
+        return [name for name in self.checklist.columns if guessing.is_score(self.table.frame.get_column(name))]
+
+    def using(self, features: Iterable[str] | None, exclude: Iterable[str], scores: Iterable[str] | None) -> Self:
+        """With these features and score columns. None takes those that look right."""
+        exclude = names(exclude)
+        columns = [name for name in self.likely_scores if name not in exclude] if scores is None else names(scores)
+        if self.outcome in columns:
+            raise InputError(f'"{self.outcome}" is the outcome, so it cannot also be a score.')
+        for name in columns:
+            number_column(self.table, name, self.rows)
+        chosen = self.checklist.choose(self.table, features, [*exclude, *columns])
+        return replace(self, features=chosen, score_columns=columns)
+
+
+def guess_response_roles(table: Table, roles: Roles) -> Roles:
+    customer_id = roles.customer_id
+    if customer_id is None:
+        customer_id = guessing.guess_customer_id(table, {roles.outcome})
+    outcome = roles.outcome or guessing.guess_outcome(table, {customer_id}, only_yes_no=True)
+    return replace(roles, outcome=outcome, customer_id=customer_id)
+
+
+def build_responses(table: Table, roles: Roles) -> Responses:
+    roles = guess_response_roles(table, roles)
+    name, customer_id = roles.outcome, roles.customer_id or None
+    if name is None:
+        raise InputError("Gains and lift need a yes/no outcome, and no column looks like one. Name it.")
+    outcome = read_outcome(table, name, roles.blank_outcome, roles.success)
+    if outcome.kind != "yes/no":
+        raise InputError(f'Gains and lift need a yes/no outcome, and "{name}" is an amount. Choose another column.')
+    rows = np.flatnonzero(~np.isnan(outcome.values))
+    customer = repeated_customers(table, customer_id)
+    y, customer = outcome.values[rows], None if customer is None else customer[rows]
+    checklist = build_checklist(table, {name, customer_id}, rows, y, None, customer)
+    return Responses(table, name, customer_id, rows, y, customer, checklist)

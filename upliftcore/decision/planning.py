@@ -1,0 +1,90 @@
+"""How large the next test must be."""
+
+import math
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+
+import numpy as np
+import polars as pl
+
+from upliftcore.data.campaign import Campaign
+from upliftcore.decision.economics import Economics
+from upliftcore.errors import InputError
+from upliftcore.metrics.estimate import Z95
+from upliftcore.models.comparison import Comparison
+
+_NORMAL = NormalDist()
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A two-sided test at the 5% level of the difference in means, as the Data page makes it."""
+
+    baseline: float
+    """The rate, or the mean, without the offer."""
+    uplift: float
+    """The smallest change worth finding, in the same units. Negative for a fall."""
+    holdout: float = 0.5
+    """The share of customers who get no offer."""
+    spread: float | None = None
+    """The outcome's standard deviation. Left out for a yes/no outcome."""
+    noise_removed: float = 0.0
+    """The share of the variance that customer history explains."""
+    power: float = 0.8
+
+    def __post_init__(self) -> None:
+        if not (math.isfinite(self.uplift) and self.uplift != 0):
+            raise InputError("The uplift to find must be a number other than 0.")
+        if self.spread is None and not (0 < self.baseline < 1 and 0 < self.baseline + self.uplift < 1):
+            raise InputError("A rate must lie between 0% and 100%, both without the offer and with it.")
+        if self.spread is not None and not 0 < self.spread < math.inf:
+            raise InputError(f"The spread must be above 0, not {self.spread}.")
+        if not (0 < self.holdout < 1 and 0 <= self.noise_removed < 1 and 0.05 < self.power < 1):
+            raise InputError("The holdout, the noise removed and the power are shares below 1. Write 20% as 0.2.")
+
+    @property
+    def _variance(self) -> float:
+        """Of the measured uplift, times the number of customers."""
+        rates = (self.baseline, self.baseline + self.uplift)
+        control, treated = (rate * (1 - rate) if self.spread is None else self.spread**2 for rate in rates)
+        return (control / self.holdout + treated / (1 - self.holdout)) * (1 - self.noise_removed)
+
+    @property
+    def customers(self) -> int:
+        return math.ceil(self._variance * ((Z95 + _NORMAL.inv_cdf(self.power)) / self.uplift) ** 2)
+
+    @property
+    def held_out(self) -> int:
+        return round(self.customers * self.holdout)
+
+    @property
+    def customers_without_history(self) -> int:
+        return replace(self, noise_removed=0).customers
+
+    def power_at(self, customers: float) -> float:
+        z = abs(self.uplift) * math.sqrt(customers / self._variance)
+        return _NORMAL.cdf(z - Z95) + _NORMAL.cdf(-z - Z95)
+
+    def power_curve(self) -> pl.DataFrame:
+        sizes = np.unique(np.linspace(0, 2.5 * self.customers, 101)[1:].round().clip(1))
+        return pl.DataFrame({"customers": sizes, "power": [self.power_at(size) for size in sizes]})
+
+    def profit_given_up(self, economics: Economics) -> float:
+        """What the held-out customers would have earned, if the uplift is as planned. Negative is money saved."""
+        return self.held_out * (economics.margin * abs(self.uplift) - economics.coupon_cost - economics.contact_cost)
+
+
+def plan_like(campaign: Campaign, comparison: Comparison | None = None) -> Plan:
+    """A start for the next test: this one's outcome and split, and the effect that it found or could have found."""
+    control, removed = campaign.y[~campaign.t], 0.0
+    if comparison is not None and campaign.features:
+        removed = float(np.clip(1 - (comparison.effect.se / comparison.plain.effect.se) ** 2, 0, 0.99))
+    uplift = campaign.sign * float(f"{max(abs(campaign.effect.value), 2.8 * campaign.effect.se):.2g}")
+    baseline, holdout = (
+        float(campaign.means[0]),
+        float(np.clip(round(len(control) / campaign.customers, 2), 0.01, 0.99)),
+    )
+    if campaign.trial.kind != "yes/no":
+        return Plan(baseline, uplift, holdout, float(campaign.y.std()), removed)
+    baseline = float(np.clip(baseline, 1e-4, 1 - 1e-4))
+    return Plan(baseline, float(np.clip(uplift, -0.9 * baseline, 0.9 * (1 - baseline))), holdout, None, removed)

@@ -1,0 +1,48 @@
+"""What simple segments earn at the current costs, beside the model's own list."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from upliftcore.arrays import Bools, Ints
+from upliftcore.decision.deciles import verdict
+from upliftcore.decision.recommendation import Recommendation
+from upliftcore.metrics.estimate import Estimate
+from upliftcore.metrics.sums import Sums
+from upliftcore.models.drivers import uplift_by_group
+from upliftcore.models.segments import Segments
+
+
+@dataclass(frozen=True)
+class SegmentValue:
+    table: pl.DataFrame
+    """A row per segment, measured on the half that did not find them."""
+    kept: Estimate | None
+    """The rules' profit as a share of the model's, before caps and the fixed cost; None if that is not clearly above 0."""
+
+
+def value_segments(segments: Segments, recommendation: Recommendation) -> SegmentValue:
+    """Which segments to send to is settled on the half that found them."""
+    comparison, profit, count = segments.comparison, recommendation.ledger.profit, len(segments.rules)
+
+    def per_send(rows: Ints) -> list[Estimate]:
+        sums = Sums(profit.take(rows), segments.member[rows], count)
+        return sums.estimates(sums.difference(np.eye(count)))
+
+    rows = segments.measured_on
+    measured, send = per_send(rows), np.array([one.value > 0 for one in per_send(segments.found_on)])
+    table = uplift_by_group(comparison, segments.member[rows], segments.names, rows).with_columns(
+        letter=pl.Series(segments.letters),
+        profit_per_send=pl.Series([one.value for one in measured]).fill_nan(None),
+        verdict=pl.Series([verdict(one) for one in measured]),
+        send=send,
+    )
+    by_model: Bools = recommendation.uncapped.send[comparison.judged][rows]
+    sums = Sums(profit.take(rows), 2 * by_model.astype(np.int8) + send[segments.member[rows]], 4)
+    both = sums.uplift(np.array([[0.0, 1, 0, 1], [0, 0, 1, 1]]))
+    rules, model = sums.estimates(both)
+    if not model.lower > 0 or not rules.known:
+        return SegmentValue(table, None)
+    ratio = rules.value / model.value
+    return SegmentValue(table, Estimate.of(ratio, sums.estimate(both.mix(np.array([[1, -ratio]]))).se / model.value))
