@@ -1,20 +1,56 @@
-"""The default uplift learner."""
+"""The default uplift learner: a Bayesian average over simple explanations of the effect. See docs/auto.md."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from upliftcore.arrays import Floats
-from upliftcore.models.outcome import OutcomeFit, OutcomeModel, ridge
+from upliftcore.models.auto.atoms import EXPECTED, Dictionary
+from upliftcore.models.auto.problem import Problem
+from upliftcore.models.auto.rounds import fit_effect
+from upliftcore.models.bins import Column
+from upliftcore.models.outcome import OutcomeFit
+from upliftcore.models.surface import Surface, Table
 from upliftcore.models.training import Training
 
 
 @dataclass(frozen=True)
 class AutoModel:
-    linear: OutcomeModel
+    effect: Surface
+    largest: float
+    """No effect can exceed the range of the outcome."""
 
     def predict(self, x: Floats, expected: Floats) -> Floats:
-        return self.linear.predict(x)
+        """The uplift of each row, given the outcome model's prediction for it."""
+        uplift = self.effect.predict(lambda j: expected if j == EXPECTED else x[:, j], len(x))
+        return np.clip(uplift, -self.largest, self.largest, out=uplift)
+
+
+def _expected_column(outcome: OutcomeFit) -> tuple[Column, Floats]:
+    """The expected outcome as one more column, and the room for an effect in each of its bins."""
+    column = Column.cut(EXPECTED, outcome.out_of_fold)
+    room = column.fill_blank(outcome.model.room(column.value)[None])[0]
+    # The highest predictions are the least sure, so neither the room nor the column's own shapes follow them far.
+    highest = np.quantile(np.abs(room[column.bins]), 0.995)
+    return replace(column, value=column.score), room.clip(-highest, highest) / (highest or 1)
 
 
 def fit_auto(training: Training, outcome: OutcomeFit) -> AutoModel:
-    p = training.propensity
-    return AutoModel(ridge(training.x, (training.y - outcome.out_of_fold) * (training.t - p) / (p * (1 - p))))
+    arm, surprise = training.t - training.propensity, training.y - outcome.out_of_fold
+    average = float(arm @ surprise / (arm @ arm))
+    target = surprise / arm - average
+    unit = float(np.sqrt(np.average(target**2, weights=arm**2)))
+    largest = float(np.ptp(training.y))
+    if unit == 0 or largest == 0 or not outcome.columns:
+        return AutoModel(Surface((), average), largest)
+
+    expected, room = _expected_column(outcome)
+    columns = {**outcome.columns, EXPECTED: expected}
+    problem = Problem.of(training, columns, target / unit)
+    room /= np.sqrt(problem.weight @ room[expected.bins] ** 2) or 1
+    dictionary = Dictionary.of(columns, Table(EXPECTED, room), problem.relevance(columns), outcome.relevance)
+    effect = fit_effect(problem, dictionary, np.random.default_rng(training.seed)).times(unit)
+
+    # Clipping and weighting may move the mean, so it is put back where the untouched outcomes have it.
+    shift = np.average(target - effect.fitted(columns, len(arm)), weights=arm**2)
+    return AutoModel(replace(effect, constant=float(effect.constant + shift + average)), largest)
