@@ -2,18 +2,76 @@
 
 from upliftcore.data.campaign import Campaign
 from upliftcore.data.health import health_checks
+from upliftcore.data.reading import ReadOptions
 from upliftcore.data.simulation import simulate
 from upliftcore.decision.allocation import Allocation, allocate
+from upliftcore.decision.calls import Capacity, call_list
 from upliftcore.decision.economics import Economics
+from upliftcore.decision.lists import ListOptions, SendList, own_list, send_list
+from upliftcore.decision.planning import Plan
+from upliftcore.decision.policy import Policy, load_model, make_policy
 from upliftcore.decision.recommendation import Recommendation, recommend
 from upliftcore.decision.whatif import strategies
-from upliftcore.models.offers import compare_offers
 from upliftcore.errors import InputError, Question
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.metrics.gains import Gains, gains_table, ks_statistic
 from upliftcore.metrics.ranking import Curve, Ranking, by_decile, qini_curve, uplift_at_k, uplift_curve
 from upliftcore.models.comparing import compare_models
 from upliftcore.models.comparison import Comparison
+from upliftcore.models.drivers import find_drivers
 from upliftcore.models.fitting import fit_model
-from upliftcore.pipeline import load_campaign
+from upliftcore.models.offers import compare_offers
+from upliftcore.models.responding import compare_responses
+from upliftcore.models.segments import find_segments
+from upliftcore.pipeline import load_campaign, load_responses
+from upliftcore.report.files import save_model, score_file
+from upliftcore.report.report import Report
 from upliftcore.version import __version__
+
+__all__ = [
+    "Allocation",
+    "Campaign",
+    "Capacity",
+    "Comparison",
+    "Curve",
+    "Economics",
+    "Estimate",
+    "Gains",
+    "InputError",
+    "ListOptions",
+    "Plan",
+    "Policy",
+    "Question",
+    "Ranking",
+    "ReadOptions",
+    "Recommendation",
+    "Report",
+    "SendList",
+    "__version__",
+    "allocate",
+    "by_decile",
+    "call_list",
+    "compare_models",
+    "compare_offers",
+    "compare_responses",
+    "find_drivers",
+    "find_segments",
+    "fit_model",
+    "gains_table",
+    "health_checks",
+    "ks_statistic",
+    "load_campaign",
+    "load_model",
+    "load_responses",
+    "make_policy",
+    "own_list",
+    "qini_curve",
+    "recommend",
+    "save_model",
+    "score_file",
+    "send_list",
+    "simulate",
+    "strategies",
+    "uplift_at_k",
+    "uplift_curve",
+]

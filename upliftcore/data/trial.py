@@ -10,7 +10,7 @@ from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.data import guessing
 from upliftcore.data.checklist import Checklist, build_checklist
 from upliftcore.data.outcome import BlankOutcome, OutcomeKind, read_outcome, repeated_customers
-from upliftcore.data.reading import Table, label_key, labels
+from upliftcore.data.reading import Table, label_key, labels, yes_no
 from upliftcore.errors import InputError, Question
 
 BLANK = "(blank)"
@@ -67,6 +67,11 @@ class Trial:
     def bought(self, y: Floats) -> Bools:
         """Who could have used a coupon: those who bought or, where the outcome is churn, those who stayed."""
         return np.asarray(y == 0 if self.lower_is_better else y > 0)
+
+    @cached_property
+    def yes_no_columns(self) -> list[str]:
+        frame = self.table.frame
+        return [name for name in self.checklist.columns if yes_no(frame.get_column(name).head(10_000)) is not None]
 
     @cached_property
     def checklist(self) -> Checklist:

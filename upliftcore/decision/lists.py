@@ -1,7 +1,8 @@
-"""Send lists and call lists, from a file of today's customers or from a test's own."""
+"""Send lists, from a file of today's customers or from a test's own."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -57,6 +58,10 @@ class SendList:
     """Features that no longer look as they did in the test."""
 
     @property
+    def excluded(self) -> int:
+        return self.counts["do not contact"] + self.counts["repeated ID"]
+
+    @cached_property
     def chosen(self) -> pl.DataFrame:
         return self.frame.filter(send=1)
 
@@ -104,7 +109,7 @@ def list_rows(batch: Scored, picks: Picks, offers: Sequence[str]) -> pl.DataFram
     return pl.DataFrame(columns).insert_column(0, batch.ids)
 
 
-def _whole_list(batch: Scored, picker: Picker, offers: Sequence[str], shifted: list[str]) -> SendList:
+def whole_list(batch: Scored, picker: Picker, offers: Sequence[str], shifted: list[str]) -> SendList:
     picker.add(batch)
     picks = picker.settle()
     return SendList(list_rows(batch, picks, offers), picks.counts, shifted)
@@ -115,9 +120,7 @@ def list_from_predictions(policy: Policy, predicted: Predicted, options: ListOpt
     options = options.guessed(predicted.table, scorer.customer_id, policy.kinds)
     picker = Picker(policy.economics.caps, options.holdout, options.seed)
     shifted = shifted_features(scorer.profiles, predicted.counts)
-    return _whole_list(
-        score_batch(policy, predicted, options), picker, [offer.name for offer in scorer.offers], shifted
-    )
+    return whole_list(score_batch(policy, predicted, options), picker, [offer.name for offer in scorer.offers], shifted)
 
 
 def send_list(
@@ -141,21 +144,9 @@ def own_list(decision: Decision, options: ListOptions | None = None) -> SendList
         rows, offers, uplift = campaign.rows, (campaign.offer,), decision.comparison.uplift[None]
         profit, cost = (column[None] for column in decision.ledger.expected)
         offer, merit = decision.send.astype(np.int8), decision.ledger.priority
-    batch = Scored(*options.identify(trial.table, rows), offer, merit, _deciles(merit), uplift, profit, cost)
-    return _whole_list(batch, Picker(holdout=options.holdout, seed=options.seed), offers, [])
+    batch = Scored(*options.identify(trial.table, rows), offer, merit, deciles_of(merit), uplift, profit, cost)
+    return whole_list(batch, Picker(holdout=options.holdout, seed=options.seed), offers, [])
 
 
-def call_list(
-    table: Table, rows: Ints | None, score: Floats, capacity: int, options: ListOptions, shifted: Sequence[str] = ()
-) -> SendList:
-    """The `capacity` highest scores among those who may be contacted. `options` must have been `guessed`."""
-    row, nothing = score[None], np.zeros((1, len(score)))
-    batch = Scored(
-        *options.identify(table, rows), np.ones(len(score), np.int8), score, _deciles(score), row, row, nothing
-    )
-    made = _whole_list(batch, Picker((capacity, np.inf), options.holdout, options.seed), ["call"], list(shifted))
-    return replace(made, frame=made.frame.drop("expected_profit", "offer").rename({"uplift": "score"}))
-
-
-def _deciles(merit: Floats) -> Ints:
+def deciles_of(merit: Floats) -> Ints:
     return (10 - (10 * midranks(merit)).astype(np.int8)).astype(np.int8)

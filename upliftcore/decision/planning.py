@@ -75,16 +75,30 @@ class Plan:
 
 
 def plan_like(campaign: Campaign, comparison: Comparison | None = None) -> Plan:
-    """A start for the next test: this one's outcome and split, and the effect that it found or could have found."""
+    """A start for the next test: this one's outcome and split, and half the effect that it found."""
     control, removed = campaign.y[~campaign.t], 0.0
     if comparison is not None and campaign.features:
-        removed = float(np.clip(1 - (comparison.effect.se / comparison.plain.effect.se) ** 2, 0, 0.99))
-    uplift = campaign.sign * float(f"{max(abs(campaign.effect.value), 2.8 * campaign.effect.se):.2g}")
+        removed = round(float(np.clip(1 - (comparison.effect.se / comparison.plain.effect.se) ** 2, 0, 0.99)), 2)
+    uplift = campaign.sign * _round(max(abs(campaign.effect.value) / 2, 1e-9 + campaign.effect.se), 2)
     baseline, holdout = (
-        float(campaign.means[0]),
+        _round(campaign.means[0]),
         float(np.clip(round(len(control) / campaign.customers, 2), 0.01, 0.99)),
     )
     if campaign.trial.kind != "yes/no":
-        return Plan(baseline, uplift, holdout, float(campaign.y.std()), removed)
+        spread = campaign.sample.effect().se * math.sqrt(len(control) * campaign.treated / campaign.customers)
+        return Plan(baseline, uplift, holdout, _round(spread), removed)
     baseline = float(np.clip(baseline, 1e-4, 1 - 1e-4))
     return Plan(baseline, float(np.clip(uplift, -0.9 * baseline, 0.9 * (1 - baseline))), holdout, None, removed)
+
+
+def flat_terms(economics: Economics, campaign: Campaign) -> Economics:
+    """The same economics as one margin and one cost a send, averaged over this campaign's customers."""
+    cost, _ = economics.sending(campaign.means[1:], np.array([campaign.treated_buy_rate]))
+    value = 1.0 if economics.value_column is None else float(campaign.values(economics.value_column).mean())
+    return Economics(
+        _round(abs(economics.margin * value)), _round(max(0.0, float(np.mean(cost)))), currency=economics.currency
+    )
+
+
+def _round(value: float, figures: int = 3) -> float:
+    return float(f"{value:.{figures}g}")

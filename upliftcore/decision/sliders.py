@@ -1,12 +1,17 @@
 """Starting values and ranges for the coupon and margin sliders, from the scale of a campaign."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from upliftcore.data.campaign import Campaign
 from upliftcore.decision.economics import Economics
+
+_COST_STEPS = (0.2, 0.6, 1, 1.4, 2, 3)
+_MARGIN_STEPS = (0.5, 0.8, 1, 1.2, 1.5)
 
 
 @dataclass(frozen=True)
@@ -15,9 +20,6 @@ class Span:
 
     top: float
     step: float
-
-    def grid(self, count: int) -> list[float]:
-        return [round(self.top * (i + 1) / count, 12) for i in range(count)]
 
 
 def round_up(value: float) -> float:
@@ -39,10 +41,11 @@ def margin_is_share(campaign: Campaign, value_column: str | None) -> bool:
     return campaign.trial.kind == "money" or value_column is not None
 
 
-def starting_economics(campaign: Campaign) -> Economics:
-    """A guess, for the analyst to replace: a usual margin, and a coupon that about breaks even on everyone."""
-    margin = 0.3 if campaign.trial.kind == "money" else 10.0
-    return Economics(margin, float(f"{margin * _uplift_scale(campaign):.1g}"))
+def starting_economics(campaign: Campaign, given: Mapping[str, Any]) -> Economics:
+    """The terms given, with guesses for the rest: a usual margin, and a coupon that about breaks even on everyone."""
+    usual = 0.3 if campaign.trial.kind == "money" else 10.0
+    coupon = 0.1 if given.get("coupon") == "percent" else float(f"{usual * _uplift_scale(campaign):.1g}")
+    return Economics(**{"margin": 1.0 if given.get("value_column") else usual, "coupon_cost": coupon, **given})
 
 
 def margin_span(campaign: Campaign, economics: Economics) -> Span:
@@ -58,3 +61,16 @@ def cost_span(campaign: Campaign, economics: Economics) -> Span:
     if economics.coupon == "per_use":
         reach /= max(campaign.treated_buy_rate * economics.redemption_rate, 1e-3)
     return _span(max(reach, economics.coupon_cost))
+
+
+def map_grid(campaign: Campaign, economics: Economics) -> tuple[list[float], list[float]]:
+    """Round coupon costs and margins, from well below the current ones to well above."""
+    cost = economics.coupon_cost or cost_span(campaign, economics).top / 3
+    margin = economics.margin or margin_span(campaign, economics).top / 3
+    costs, margins = (
+        [float(f"{now * k:.3g}") for k in steps] for now, steps in ((cost, _COST_STEPS), (margin, _MARGIN_STEPS))
+    )
+    most_margin = 1 if margin_is_share(campaign, economics.value_column) else math.inf
+    return [one for one in costs if economics.coupon != "percent" or one < 1], [
+        one for one in margins if one <= most_margin
+    ]

@@ -1,5 +1,6 @@
 """Gains, lift and KS of a response score."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,9 +22,13 @@ class KS(Estimate):
     share: float = 0.0
     """The first share of customers at which the gap is largest."""
 
+    @property
+    def decile(self) -> int:
+        return max(1, math.ceil(round(10 * self.share, 9)))
+
 
 class Gains:
-    """Customers in score order, and how early the responders come. `customer` numbers customers who have several rows."""
+    """Customers in score order, and how early the responders come. `customer` links rows of one customer."""
 
     def __init__(self, y: ArrayLike, score: ArrayLike, *, customer: Ints | None = None) -> None:
         self.responded = checks.flags("y", y, None, ("no response", "response"))
@@ -58,10 +63,18 @@ class Gains:
         }
         return pl.DataFrame(columns)
 
+    @cached_property
+    def curve(self) -> pl.DataFrame:
+        """The table at every percent."""
+        return self.table(100)
+
     def gain_at(self, share: float) -> Estimate:
         """The share of all responders found in the top `share` of customers."""
         sums, gain = self._gain(np.array([checks.share("share", share)]))
         return sums.estimate(gain)
+
+    def lift_at(self, share: float) -> Estimate:
+        return self.gain_at(share).times(1 / share)
 
     def ks_at(self, share: float) -> Estimate:
         return self.gain_at(share).plus(-share).times(1 / (1 - self.rate))
@@ -75,6 +88,10 @@ class Gains:
 
     def ks(self) -> KS:
         """The largest gap over every cut-off. It can only peak just after a responder."""
+        return self._peak
+
+    @cached_property
+    def _peak(self) -> KS:
         responders = Order(self.order.score[self.responded])
         cut_offs = responders.ascending
         reached, called = responders.at_least(cut_offs)[::-1], self.order.at_least(cut_offs)[::-1]

@@ -88,6 +88,15 @@ class Ranking:
         return self.curve("uplift", points)
 
     def curve(self, kind: CurveKind, points: int = 200) -> Curve:
+        if (kind, points) not in self._curves:
+            self._curves[kind, points] = self._curve(kind, points)
+        return self._curves[kind, points]
+
+    @cached_property
+    def _curves(self) -> dict[tuple[CurveKind, int], Curve]:
+        return {}
+
+    def _curve(self, kind: CurveKind, points: int) -> Curve:
         share = checks.steps("points", points)
         parts = [self._heights(kind, share[start : start + _AT_ONCE]) for start in range(0, len(share), _AT_ONCE)]
         value, se = np.concatenate(parts, axis=1)

@@ -70,7 +70,7 @@ class Comparison:
     @cached_property
     def plain(self) -> "Comparison":
         """The same scores, judged by plain differences."""
-        return replace(self, noise_reduction=False)
+        return replace(self, noise_reduction=False) if self.noise_reduction else self
 
     @cached_property
     def plain_sample(self) -> Sample:
@@ -109,7 +109,7 @@ class Comparison:
 
     @cached_property
     def uplift(self) -> Floats:
-        """The first model's scores as uplift. A mere ranking is given the straight line through its measured deciles."""
+        """The first model's scores as uplift. A mere ranking gets the straight line through its deciles."""
         model = self.models[self.primary]
         if model.is_uplift:
             return model.score

@@ -1,7 +1,7 @@
 """Named columns to the float matrix that learners take."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -72,18 +72,18 @@ class Encoder:
 
     def encode_table(self, table: Table) -> Floats:
         """The table must have been read with `kinds`."""
-        self.require(table.frame.columns)
+        require_columns(table, self.kinds)
         return self.encode(pl.DataFrame([table.column(name) for name in self.kinds]))
-
-    def require(self, columns: Sequence[str]) -> None:
-        missing = [f'"{feature.name}"' for feature in self.features if feature.name not in columns]
-        if missing:
-            raise InputError(f"The model needs {', '.join(missing)}, which this file lacks. Add or rename the columns.")
 
     def encode(self, frame: pl.DataFrame) -> Floats:
         """Columns are matched by name, and must already be of their feature's kind."""
-        self.require(frame.columns)
         x = np.empty((frame.height, len(self.features)), dtype=np.float32)
         for j, feature in enumerate(self.features):
             x[:, j] = feature.encode(frame.get_column(feature.name))
         return x
+
+
+def require_columns(table: Table, needed: Iterable[str]) -> None:
+    if missing := [f'"{name}"' for name in needed if name not in table.frame]:
+        shown = ", ".join(missing[:20]) + (f" and {len(missing) - 20:,} more" if len(missing) > 20 else "")
+        raise InputError(f"The model needs {shown}, which this file lacks. Add or rename the columns.")

@@ -20,7 +20,7 @@ from upliftcore.models.dummies import one_hot
 from upliftcore.models.encoding import Encoder
 from upliftcore.models.fitting import check_seed
 from upliftcore.models.folds import assign_folds
-from upliftcore.models.shift import Profile, profile_features
+from upliftcore.models.shift import Profile, count_features, profile_features, shifted_features
 from upliftcore.models.workers import Progress, quiet, thread_pool
 
 FITTED = "LightGBM response model"
@@ -51,10 +51,12 @@ class ResponseComparison:
         """The columns that a new file needs, to be ranked by this score."""
         return self.model.encoder.kinds if self.model and score == FITTED else {score: "number"}
 
-    def score(self, table: Table, score: str) -> Floats:
-        if self.model and score == FITTED:
-            return self.model.predict_encoded(self.model.encoder.encode_table(table))
-        return number_column(table, score, np.arange(table.frame.height))
+    def score(self, table: Table, score: str) -> tuple[Floats, list[str]]:
+        """A new file's scores, and its columns that have shifted."""
+        if self.model is None or score != FITTED:
+            return number_column(table, score, np.arange(table.frame.height)), []
+        x, profiles = self.model.encoder.encode_table(table), self.model.profiles
+        return self.model.predict_encoded(x), shifted_features(profiles, count_features(profiles, x))
 
 
 def compare_responses(

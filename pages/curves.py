@@ -1,0 +1,50 @@
+"""How much do I get from the top x%?"""
+
+import streamlit as st
+
+from upliftcore.report import glossary, sentences
+from upliftcore.report.charts import models as charts
+from upliftcore.ui import controls, money, state, text
+
+dataset, comparison = state.require_comparison()
+units, headline = dataset.units(), st.container()
+
+share, model = st.columns([2, 1])
+with share:
+    top = controls.bind(
+        st.slider,
+        "Share targeted (%)",
+        dataset,
+        "top",
+        0.3,
+        scale=100,
+        min_value=1.0,
+        max_value=100.0,
+        step=1.0,
+        format="%g",
+    )
+with model:
+    names = {key: sentences.model_name(key) for key in comparison.models}
+    banded = controls.select("Show the 95% band for", dataset, "banded", names, comparison.primary)
+
+with headline:
+    text.answer(sentences.top_share(comparison, top, units))
+    if not comparison.targeting_helps:
+        text.alert(
+            "info",
+            "There is no evidence that targeting helps, so gaps between these curves and the random line may be noise.",
+        )
+    state.caveats(comparison)
+
+text.heading("Uplift curve")
+text.caption(
+    glossary.UPLIFT_CURVE, "The further a model rises above the dotted line, the better. Click a name to hide it."
+)
+text.chart(charts.curves(comparison, "uplift", units, top, banded), "uplift")
+
+text.heading("Qini curve")
+text.caption(glossary.QINI_CURVE)
+text.chart(charts.curves(comparison, "qini", units, top, banded), "qini")
+
+money.noise_switch(dataset)
+state.next_page("pages/break_even.py", "whom it pays to send to")

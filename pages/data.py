@@ -1,0 +1,119 @@
+"""Is my test usable, and did the campaign work?"""
+
+import streamlit as st
+
+from upliftcore.data.campaign import Campaign
+from upliftcore.errors import InputError
+from upliftcore.report import glossary, sentences, tables
+from upliftcore.report.units import Units, percent_estimate, percent_range
+from upliftcore.ui import roles, state, text, uploads
+
+NEEDS = (
+    "One row per customer, those who did not buy included. One column says who got the offer, one what they did, and "
+    "the rest what you knew of them beforehand. CSV, Excel or Parquet. No control group? Upload it for gains and lift."
+)
+
+
+def sources() -> None:
+    upload, simulate = st.columns(2, border=True)
+    with upload:
+        text.heading("Upload a test")
+        uploads.campaign_uploader("Campaign file")
+        text.caption(NEEDS)
+    with simulate:
+        text.heading("Or simulate one")
+        uploads.simulator()
+
+
+def overall_effect(campaign: Campaign, units: Units) -> None:
+    lift, total = campaign.relative_lift, campaign.total_effect
+    text.answer(sentences.effect(campaign, units))
+    for note in sentences.caveats(campaign):
+        text.alert("info", note)
+    means, each, relative, whole = st.columns(4)
+    with means:
+        text.metric("Without and with the offer", sentences.means(campaign, units), units.per)
+    with each:
+        text.metric(
+            "Uplift",
+            units.uplift.show(campaign.effect),
+            f"95% range {units.uplift.range(campaign.effect)}",
+            glossary.UPLIFT,
+        )
+    with relative:
+        text.metric(
+            "Relative lift",
+            percent_estimate(lift),
+            f"95% range {percent_range(lift)}",
+            "As a share of the outcome without the offer.",
+        )
+    with whole:
+        label = "If everyone got it" if campaign.adjusted else "Campaign total"
+        text.metric(
+            label,
+            units.total.show(total),
+            f"95% range {units.total.range(total)}",
+            f"{units.extra}, over all those customers.",
+        )
+    text.caption(sentences.arms(campaign), *sentences.dropped(campaign.trial))
+
+
+dataset = state.workspace().dataset
+if dataset is None:
+    st.title("Who should get the offer next time?", anchor=False)
+    text.say(
+        "Upliftcore reads the results of a randomised campaign, finds whom the offer really moved, and says what a "
+        "targeted list is worth."
+    )
+    if st.button("Run the demo", type="primary", icon=":material/play_arrow:"):
+        uploads.run_demo()
+    uploads.show_refusal("campaign")
+    sources()
+    st.stop()
+
+uploads.offer_other_file()
+top, campaign, table, trial = st.container(), None, None, None
+with top:
+    try:
+        with st.spinner("Checking the file…"):
+            table = dataset.table()
+            trial = dataset.trial()
+            campaign = dataset.campaign()
+        overall_effect(campaign, dataset.units())
+        if (job := dataset.fitting()) and job.error:
+            roles.settle(job.error, dataset)
+    except InputError as error:
+        if table is not None and dataset.lacks_treatment():
+            text.answer("This file shows no control group, so it suits gains and lift.")
+            st.page_link("pages/gains.py", label="Go to Gains and lift", icon=":material/arrow_forward:")
+            text.caption("If it does say who got an offer, choose that column as the treatment below.")
+        else:
+            roles.settle(error, dataset)
+
+if table is not None:
+    text.heading("What the columns mean", "These start as guesses. Change any that is wrong.")
+    roles.campaign_roles(dataset, table)
+
+if trial is not None:
+    text.heading("Which columns did you know before sending?")
+    text.caption(
+        "Untick anything recorded during or after the campaign. It would make the models look better than they are."
+    )
+    roles.checklist(dataset, trial.checklist)
+    if st.button("Confirm and compare models", type="primary", disabled=campaign is None):
+        dataset.fit()
+        st.switch_page("pages/models.py")
+
+if campaign is not None:
+    text.heading("Can this test be trusted?")
+    text.table(tables.health(dataset.health()))
+
+if trial is not None:
+    with st.expander("More about this test"):
+        roles.more_roles(dataset, trial)
+if table is not None:
+    text.heading("What was read")
+    roles.reading_details(dataset, table, sentences.reading(trial) if trial else table.notes, "role")
+
+text.heading("Use another file")
+sources()

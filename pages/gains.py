@@ -1,0 +1,79 @@
+"""How good is my response model?"""
+
+import streamlit as st
+
+from upliftcore.decision.whatif import strategies
+from upliftcore.models.responding import ResponseComparison
+from upliftcore.report import glossary, sentences, tables
+from upliftcore.report.charts import gains as charts
+from upliftcore.report.spreadsheet import csv_bytes
+from upliftcore.ui import controls, responses, state, text, uploads
+from upliftcore.ui.dataset import Dataset
+
+RANDOM = "Random"
+
+dataset = state.workspace().dataset
+if dataset is None:
+    text.answer("How good is a response model? Upload a file with a yes/no outcome to find out.")
+    text.say(
+        "For churn calls, leads or fraud review: one row per customer, and no control group needed. Bring a score "
+        "column, or have a model fitted."
+    )
+    uploads.campaign_uploader("Response file")
+    uploads.show_refusal("campaign")
+    st.stop()
+
+
+def results(dataset: Dataset, judged: ResponseComparison) -> None:
+    headline, names = st.container(), list(judged.gains)
+    calls, ranking, rival = st.columns([2, 1, 1])
+    with ranking:
+        name = controls.select("Score", dataset, "gains.score", names, names[0])
+    with rival:
+        baseline = controls.select(
+            "Baseline", dataset, "gains.baseline", [RANDOM, *(one for one in names if one != name)], RANDOM
+        )
+    gains = judged.gains[name]
+    with calls:
+        capacity = responses.capacity(dataset, gains.customers)
+    with headline:
+        text.answer(sentences.capacity(gains, capacity.share_of(gains.customers), judged.responses.outcome))
+        text.caption(glossary.REACH_ONLY)
+    share = capacity.share_of(gains.customers)
+    responses.figures(gains, share)
+    if baseline != RANDOM:
+        text.say(sentences.against_baseline(gains.gain_over(judged.gains[baseline], share), baseline))
+    text.heading("Cumulative gains", glossary.GAIN)
+    text.chart(charts.cumulative_gains(judged.gains, name, share), "gains")
+    bins = dataset.settings.get("gains.bins", 10)
+    lift, ks = st.columns(2)
+    with lift:
+        text.heading("Lift", glossary.LIFT)
+        text.chart(charts.lift(gains, bins), "lift")
+    with ks:
+        text.heading("KS", glossary.KS)
+        text.chart(charts.ks(gains), "ks")
+    text.say(sentences.ks_peak(gains))
+    table = tables.gains(gains.table(bins))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        controls.number("Bins", dataset, "gains.bins", 10, 2, max_value=100, width=160)
+        controls.download("Gains table", lambda: csv_bytes(table.frame), "gains.csv")
+    text.table(table)
+    text.heading("Call list")
+    responses.call_list(dataset, judged, name, capacity)
+
+
+top = st.container()
+if (comparison := state.comparison_if_any()) and comparison.campaign.features:
+    chosen = dataset.recommendation(comparison)
+    earned = dataset.keep("buyers", chosen, lambda: strategies(chosen))
+    text.heading("Likely buyers are not the same as persuadable ones")
+    text.say(sentences.buyers_against_persuadables(earned, dataset.units()))
+    state.warn_of_guesses(dataset)
+    text.table(tables.strategies(earned, dataset.units()))
+
+text.heading("What to judge")
+judged = responses.set_up(dataset, top)
+if judged is not None:
+    with top:
+        results(dataset, judged)

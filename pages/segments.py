@@ -1,0 +1,65 @@
+"""Who are these people?"""
+
+import streamlit as st
+
+from upliftcore.decision.segment_value import value_segments
+from upliftcore.models.customer_types import customer_types
+from upliftcore.models.drivers import find_drivers, uplift_across
+from upliftcore.models.rules import DIALECTS
+from upliftcore.models.segments import find_segments
+from upliftcore.report import glossary, sentences, tables
+from upliftcore.report.charts import segments as charts
+from upliftcore.ui import controls, state, text
+
+dataset, comparison = state.require_comparison()
+units, features = dataset.units(), comparison.campaign.features
+if not features:
+    state.missing("Segments need features, and none is ticked.", "pages/data.py", "Go to Data")
+
+with st.spinner("Looking for segments…"):
+    drivers = dataset.keep("drivers", comparison, lambda: find_drivers(comparison))
+    segments = dataset.keep("segments", comparison, lambda: find_segments(comparison))
+names = drivers["feature"].to_list()
+
+text.answer(sentences.drivers(names, comparison))
+state.caveats(comparison)
+ranking, across = st.columns([2, 3]) if names else (st.container(), st.container())
+if names:
+    with ranking:
+        text.heading("What drives the uplift", "Not what predicts buying, but what predicts being moved by the offer.")
+        text.chart(charts.drivers(drivers, units), "drivers")
+with across:
+    feature = controls.select("Measured uplift across", dataset, "across", features, (names or features)[0])
+    groups = dataset.keep("across", (comparison, feature), lambda: uplift_across(comparison, feature))
+    text.chart(charts.uplift_across(groups, feature, comparison.effect.value, units), "across")
+
+if not comparison.targeting_helps:
+    text.caption("Some bars will stand out by chance. Do not build a segment on them without a new test.")
+elif not segments.rules:
+    text.alert("info", "No simple rule stands out from the noise, so use the model's own list.")
+else:
+    chosen = dataset.recommendation(comparison)
+    value = dataset.keep("segment_value", chosen, lambda: value_segments(segments, chosen))
+    text.heading("Segments in simple rules", "Found on one half of the customers, and measured on the other.")
+    text.say(sentences.rules_kept(value))
+    state.warn_of_guesses(dataset)
+    text.table(tables.segments(value, units))
+    with st.expander("As SQL for the warehouse"):
+        dialect = controls.select("Warehouse", dataset, "dialect", DIALECTS, "standard", width=400)
+        st.code(segments.sql(dialect), "sql", wrap_lines=True)
+
+text.heading("The four types of customer")
+text.caption(
+    "No test can tell one person's type, since nobody both gets the offer and goes without. These are "
+    "tendencies of groups."
+)
+if comparison.targeting_helps:
+    types = dataset.keep("types", comparison, lambda: customer_types(comparison))
+    text.chart(charts.type_map(types.points, units), "types")
+    text.table(tables.customer_types(types.table, units))
+else:
+    for name, meaning in glossary.TYPES.items():
+        st.markdown(f"**{name}.** {meaning}")
+    text.caption("This test cannot tell them apart.")
+
+state.next_page("pages/send_list.py", "the list for the CRM")

@@ -1,0 +1,5 @@
+"""`python -m upliftcore` is the `upliftcore` command."""
+
+from upliftcore.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Plotly figures, the same in the dashboard and the report."""

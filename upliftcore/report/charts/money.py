@@ -1,0 +1,114 @@
+"""Deciles against break-even, and profit."""
+
+import numpy as np
+import plotly.graph_objects as go
+import polars as pl
+
+from upliftcore.decision.allocation import Allocation
+from upliftcore.decision.economics import Economics
+from upliftcore.decision.recommendation import Recommendation
+from upliftcore.report.charts import parts
+from upliftcore.report.charts.parts import BLUE, GREY, ORANGE, RED, axis, errors, figure, label, line, values
+from upliftcore.report.units import Unit, Units, decimals, percent
+
+_VERDICTS = {"pays": BLUE, "too close to call": "#A9A9A9", "loses": RED}
+
+
+def decile_bars(chosen: Recommendation, units: Units) -> go.Figure:
+    """Uplift against the break-even line or, where each customer has their own, profit against zero."""
+    if chosen.economics.same_for_all:
+        unit, title, level, columns = (
+            units.uplift,
+            units.uplift_title,
+            chosen.break_even_uplift,
+            ("uplift", "lower", "upper"),
+        )
+    else:
+        unit, title, level = units.money, "Profit per send", 0.0
+        columns = ("profit_per_send", "profit_per_send_lower", "profit_per_send_upper")
+    traces = []
+    for verdict, colour in _VERDICTS.items():
+        rows = chosen.deciles.filter(verdict=verdict)
+        value, lower, upper = (rows[name] for name in columns)
+        bars = {
+            "x": rows["decile"].to_list(),
+            "y": values(value, unit.factor),
+            "error_y": errors(value, lower, upper, unit.factor),
+        }
+        style = {"marker": {"color": colour}, "width": 0.75, "hovertemplate": "Decile %{x}: %{y}"}
+        traces.append({"type": "bar", "name": verdict.capitalize()} | bars | style)
+    if np.isfinite(level):
+        traces.append(line("Break-even", [0.4, 10.6], [level * unit.factor] * 2, ORANGE, "dash", hoverinfo="y+name"))
+    across = axis("Decile, best first", tickvals=list(range(1, 11)), range=[0.4, 10.6])
+    return figure(traces, across, axis(title, unit), 340, barmode="overlay")
+
+
+def profit_curve(chosen: Recommendation, units: Units) -> go.Figure:
+    curve = chosen.curve
+    hover = "Top %{x}: %{customdata:,.0f} customers<br>Profit: %{y}<extra></extra>"
+    traces = [
+        parts.band(curve["share"], curve["lower"], curve["upper"], BLUE),
+        line(
+            "Profit, with its 95% range",
+            curve["share"],
+            curve["profit"],
+            BLUE,
+            width=2.5,
+            customdata=values(curve["share"], chosen.base),
+            hovertemplate=hover,
+        ),
+    ]
+    mark = parts.marker(chosen.share, f" send to {percent(chosen.share)} ", ORANGE, right=chosen.share > 0.6)
+    return figure(
+        traces,
+        parts.share_axis("Share of customers sent to, best first"),
+        axis("Profit", units.money),
+        340,
+        showlegend=True,
+        **mark,
+    )
+
+
+def profit_map(table: pl.DataFrame, economics: Economics, margin_is_share: bool, units: Units) -> go.Figure:
+    as_percent = Unit(suffix="%", factor=100)
+    costs, margins = (table[name].unique(maintain_order=True).to_list() for name in ("coupon_cost", "margin"))
+    top = max(float(table["profit"].abs().to_numpy().max()), 1e-9)
+    cells = [
+        label("nobody" if share == 0 else f"{units.money.bare(profit, decimals(top, 3))}{'' if clear else ' ?'}")
+        + ("" if share == 0 else f"<br>to {percent(share)}")
+        for share, profit, clear in table.select("share", "profit", "clear").iter_rows()
+    ]
+    heat = {
+        "type": "heatmap",
+        "z": table["profit"].to_numpy().reshape(len(margins), -1).tolist(),
+        "text": np.array(cells).reshape(len(margins), -1).tolist(),
+        "texttemplate": "%{text}",
+        "hovertemplate": "%{text}<extra></extra>",
+        "colorscale": [[0, RED], [0.5, "#EEEEEE"], [1, "#0B5FA5"]],
+        "zmin": -top,
+        "zmax": top,
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+    }
+    cost_unit, margin_unit = (
+        as_percent if flag else units.money for flag in (economics.coupon == "percent", margin_is_share)
+    )
+    across = parts.named_axis("Coupon cost", [cost_unit.exact(cost) for cost in costs])
+    return figure([heat], across, parts.named_axis("Margin", [margin_unit.exact(margin) for margin in margins]), 360)
+
+
+def gain_by_spend(chosen: Allocation, units: Units) -> go.Figure:
+    traces = []
+    for name, only, colour in (
+        ("Best offer for each customer", None, BLUE),
+        (f'"{chosen.best_single}" alone', chosen.best_single, ORANGE),
+    ):
+        curve = chosen.curve(only)
+        traces.append(parts.band(curve["spend"], curve["lower"], curve["upper"], colour))
+        traces.append(
+            line(name, curve["spend"], curve["profit"], colour, width=2.5, hovertemplate="Spend %{x}: profit %{y}")
+        )
+    budget = chosen.economics.budget
+    mark = {} if budget is None else parts.marker(budget, " budget ", GREY)
+    return figure(traces, axis("Spend on the campaign", units.money), axis("Profit gained", units.money), **mark)

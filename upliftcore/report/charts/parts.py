@@ -1,0 +1,137 @@
+"""Colours and building blocks. Figures start as dictionaries: Plotly's validation is slower than all the rest."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import ArrayLike
+
+from upliftcore.report.units import Unit
+
+Trace = dict[str, Any]
+
+# Okabe and Ito's colour-blind safe palette, with the blue and yellow moved to show on both light and dark.
+BLUE, ORANGE, GREEN, PINK, RED, SKY, OLIVE = "#2B8CD8", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#B5A400"
+GREY, VIOLET = "#8C8C8C", "#8F7BE0"
+_MODELS = {
+    "auto": BLUE,
+    "s": ORANGE,
+    "t": GREEN,
+    "transformed_outcome": PINK,
+    "dr": RED,
+    "x": SKY,
+    "causal_forest": OLIVE,
+}
+OTHERS = ("#A6761D", "#5F9EA0", "#B0567A", ORANGE, GREEN, PINK, RED, OLIVE)
+
+
+def model_colour(key: str, from_file: Sequence[str] = ()) -> str:
+    return OTHERS[from_file.index(key) % len(OTHERS)] if key in from_file else _MODELS.get(key, GREY)
+
+
+def label(text: str) -> str:
+    """Text that Plotly shows as typed, not as HTML, LaTeX or a hover template."""
+    return escape(text, quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
+
+
+def values(column: ArrayLike, factor: float = 1.0) -> list[float | None]:
+    return [None if value != value else value for value in (np.asarray(column, dtype=float) * factor).tolist()]
+
+
+def line(
+    name: str, x: ArrayLike, y: ArrayLike, colour: str, dash: str = "solid", width: float = 2, **more: Any
+) -> Trace:
+    style = {"color": colour, "dash": dash, "width": width}
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": label(name),
+        "x": values(x),
+        "y": values(y),
+        "line": style,
+    } | more
+
+
+def band(x: ArrayLike, lower: ArrayLike, upper: ArrayLike, colour: str, **more: Any) -> Trace:
+    across, low, high = (np.asarray(column, dtype=float) for column in (x, lower, upper))
+    known = ~np.isnan(low)
+    outline = np.concatenate([across[known], across[known][::-1]]), np.concatenate([high[known], low[known][::-1]])
+    return (
+        line(
+            "95% range",
+            *outline,
+            colour,
+            width=0,
+            fill="toself",
+            opacity=0.18,
+            fillcolor=colour,
+            hoverinfo="skip",
+            showlegend=False,
+        )
+        | more
+    )
+
+
+def errors(value: ArrayLike, lower: ArrayLike, upper: ArrayLike, factor: float = 1.0) -> Trace:
+    middle, low, high = (np.asarray(column, dtype=float) for column in (value, lower, upper))
+    above, below = values(high - middle, factor), values(middle - low, factor)
+    return {"type": "data", "array": above, "arrayminus": below, "color": GREY, "thickness": 1.4, "width": 3}
+
+
+def axis(title: str, unit: Unit | None = None, **more: Any) -> Trace:
+    style = {"title": {"text": label(title)}, "automargin": True, "fixedrange": True}
+    return style | ({"tickprefix": label(unit.prefix), "hoverformat": ",.4~r"} if unit else {}) | more
+
+
+def share_axis(title: str, **more: Any) -> Trace:
+    return axis(title, tickformat=".0%", hoverformat=".1%", range=[0, 1.01]) | more
+
+
+def named_axis(title: str, names: Sequence[str], **more: Any) -> Trace:
+    """Positions 0, 1, 2 with text for ticks, so that Plotly never reads a label as a number or a date."""
+    return (
+        axis(
+            title,
+            tickvals=list(range(len(names))),
+            ticktext=[label(name) for name in names],
+            showgrid=False,
+            zeroline=False,
+        )
+        | more
+    )
+
+
+def marker(x: float, text: str, colour: str = GREY, *, right: bool = False) -> Trace:
+    """A labelled vertical line, as layout keywords."""
+    shape = {
+        "type": "line",
+        "x0": x,
+        "x1": x,
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+        "line": {"color": colour, "dash": "dash", "width": 1.5},
+    }
+    note = {
+        "x": x,
+        "yref": "paper",
+        "y": 0.02,
+        "text": label(text),
+        "showarrow": False,
+        "xanchor": "right" if right else "left",
+    }
+    return {"shapes": [shape], "annotations": [note]}
+
+
+def figure(traces: list[Trace], x: Trace, y: Trace, height: int = 380, **layout: Any) -> go.Figure:
+    frame = {
+        "xaxis": x,
+        "yaxis": y,
+        "height": height,
+        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
+        "hoverlabel": {"namelength": -1},
+    }
+    return go.Figure({"data": traces, "layout": frame | layout}, _validate=False)

@@ -1,0 +1,353 @@
+"""Each page's answer in plain words. All of it is plain text, to be escaped by whoever shows it."""
+
+import polars as pl
+
+from upliftcore.data.campaign import Campaign
+from upliftcore.data.responses import Responses
+from upliftcore.data.trial import Trial
+from upliftcore.decision.allocation import Allocation
+from upliftcore.decision.economics import Economics
+from upliftcore.decision.lists import SendList
+from upliftcore.decision.planning import Plan
+from upliftcore.decision.policy import Policy
+from upliftcore.decision.recommendation import Recommendation
+from upliftcore.decision.segment_value import SegmentValue
+from upliftcore.metrics.estimate import Z95, Estimate
+from upliftcore.metrics.gains import Gains
+from upliftcore.models.comparison import Comparison
+from upliftcore.models.learners import LEARNERS
+from upliftcore.report.units import Unit, Units, money, percent, percent_estimate, percent_range
+
+_BARE_LABELS = {"1", "yes", "true", "y", "t", "treated", "treatment", "test"}
+
+
+def model_name(key: str) -> str:
+    return LEARNERS[key].name if key in LEARNERS else key
+
+
+def offer_name(offer: str) -> str:
+    return "the offer" if offer.lower() in _BARE_LABELS else f'"{offer}"'
+
+
+def listed(names: list[str], most: int = 4) -> str:
+    shown = [f'"{name}"' for name in names[:most]] + ([f"{len(names) - most} more"] if len(names) > most else [])
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def reading(trial: Trial) -> list[str]:
+    """What was read, skipped and converted."""
+    return [*trial.table.notes, *dropped(trial)]
+
+
+def dropped(trial: Trial) -> list[str]:
+    counted = (
+        (trial.blank_arms, f'left out for having nothing in "{trial.treatment}"'),
+        (len(trial.blank_outcomes), f'left out for having nothing in "{trial.outcome}"'),
+        (trial.filled_outcomes, f'with nothing in "{trial.outcome}" counted as zero'),
+    )
+    return [f"{count:,} row{'s' * (count > 1)} {what}." for count, what in counted if count]
+
+
+def no_outcome(responses: Responses) -> list[str]:
+    count = responses.table.frame.height - len(responses.rows)
+    return [f'{count:,} left out for having nothing in "{responses.outcome}".'] if count else []
+
+
+def means(campaign: Campaign, units: Units) -> str:
+    places = units.uplift.places(campaign.effect.se)
+    return " → ".join(units.uplift.bare(mean, places) for mean in campaign.means)
+
+
+def arms(campaign: Campaign) -> str:
+    others = [offer for offer in campaign.trial.offers if offer != campaign.offer]
+    aside = len(campaign.trial.rows) - campaign.customers
+    return (
+        f'Comparing {campaign.treated:,} customers with "{campaign.offer}" in "{campaign.treatment}" against '
+        f'{campaign.customers - campaign.treated:,} with "{campaign.control}".'
+    ) + (f" The {aside:,} with {listed(others)} are not part of this comparison." if others else "")
+
+
+def roles(campaign: Campaign) -> list[str]:
+    left_out = [f'Left out "{name}". {why}' for name, why in campaign.left_out.items()]
+    return [
+        arms(campaign),
+        f"Features, taken as known before the send: {listed(campaign.features, 30) or 'none'}.",
+        *left_out,
+    ]
+
+
+def effect(campaign: Campaign, units: Units) -> str:
+    change, offer = campaign.effect.times(campaign.sign), offer_name(campaign.offer)
+    each = " customers" if units.kind == "yes/no" else " a customer"
+    if not change.clear:
+        return (
+            f'Too close to call: {offer} changed "{units.outcome}" by {units.uplift.show(change)}{each} '
+            f"(95% range {units.uplift.range(change)}), which could be chance."
+        )
+    size, verb = (change, "raised") if change.value > 0 else (change.times(-1), "lowered")
+    harm = " It did harm overall." if campaign.effect.value < 0 else ""
+    return (
+        f'{_capital(offer)} {verb} "{units.outcome}" by {units.uplift.show(size)}{each} '
+        f"(95% range {units.uplift.range(size)}).{harm}"
+    )
+
+
+def verdict(comparison: Comparison, units: Units) -> str:
+    if not comparison.campaign.features and not comparison.targeting_helps:
+        return "There is nothing to target on, since no feature is ticked. The choice is everyone or nobody."
+    if not comparison.targeting_helps:
+        return (
+            "There is no evidence that targeting helps: picking customers by model does no better on "
+            f'"{units.outcome}" '
+            "than picking at random, within the noise of this test."
+        )
+    top, verb = comparison.rankings[comparison.primary].uplift_at_k(0.3), "avoids" if units.lower_is_better else "adds"
+    return (
+        "Targeting helps: among the 30% of customers that the model ranks highest, "
+        f"{offer_name(comparison.campaign.offer)} "
+        f'{verb} {units.uplift.show(top)} in "{units.outcome}", against {units.uplift.show(comparison.effect)} '
+        "for everyone."
+    )
+
+
+def top_share(comparison: Comparison, share: float, units: Units) -> str:
+    customers = comparison.campaign.customers
+    top = comparison.rankings[comparison.primary].uplift_at_k(share).times(share * customers)
+    if not top.known:
+        return f"The top {percent(share)} has no treated or no control customers, so its uplift cannot be estimated."
+    at_random, verb = comparison.effect.times(share * customers), "avoids" if units.lower_is_better else "adds"
+    return (
+        f"Sending to the top {percent(share)} ({share * customers:,.0f} customers) {verb} {units.total.show(top)} in "
+        f'"{units.outcome}" (95% range {units.total.range(top)}), against {units.total.show(at_random)} for as many '
+        "picked at random."
+    )
+
+
+def _earning(profit: Estimate, unit: Unit) -> str:
+    if not profit.known:
+        return "its profit cannot be estimated"
+    if not profit.clear:
+        return f"it is too close to call, at a profit of {unit.both(profit)}"
+    return f"it makes {unit.both(profit)}" if profit.value > 0 else f"it loses {unit.both(profit.times(-1))}"
+
+
+def recommendation(chosen: Recommendation) -> str:
+    unit, base = money(chosen.economics.currency), chosen.base
+    everyone = chosen.everyone.times(base)
+    if chosen.share == 0:
+        if everyone.lower > 0:
+            return "Send to nobody: no list within the budget or head count pays."
+        return f"Send to nobody. As for sending to everyone, {_earning(everyone, unit)}."
+    earning = _earning(chosen.profit.times(base), unit)
+    if chosen.share == 1:
+        return f"Send to everyone ({base:,} customers): {earning}."
+    if not chosen.evidence:
+        return f"Send to as many as the cap allows ({chosen.sends:,} customers, drawn at random): {earning}."
+    gain, rival = chosen.gain.times(base), "everyone" if everyone.value > 0 else "nobody"
+    if min(chosen.ledger.caps) < float("inf") and rival == "everyone":
+        rival = "as many as the cap allows at random"
+    against = f"That is {unit.show(gain)} more than sending to {rival}."
+    if not gain.lower > 0:
+        against = f"Whether that beats sending to {rival} is too close to call."
+    if everyone.upper < 0:
+        against = f"Sending to everyone loses money: {unit.show(everyone.times(-1))}."
+    return f"Send to the top {percent(chosen.share)} ({chosen.sends:,} customers): {earning}. {against}"
+
+
+def decision(chosen: Recommendation | Allocation) -> str:
+    return allocation(chosen) if isinstance(chosen, Allocation) else recommendation(chosen)
+
+
+def break_even(chosen: Recommendation, units: Units) -> str:
+    average = "" if chosen.economics.same_for_all else " on average"
+    return f"Break-even uplift: {units.uplift.exact(chosen.break_even_uplift)}{average}"
+
+
+def buyers_against_persuadables(strategies: pl.DataFrame, units: Units) -> str:
+    rows = {row["strategy"]: row for row in strategies.iter_rows(named=True)}
+    if "response model" not in rows:
+        return (
+            "At the current costs the recommendation is everyone or nobody, so there is no list to set against "
+            "likely buyers."
+        )
+    by_uplift, by_response = (
+        units.money.show(
+            Estimate.of(
+                rows[name]["profit"] or 0, ((rows[name]["profit_upper"] or 0) - (rows[name]["profit"] or 0)) / Z95
+            )
+        )
+        for name in ("recommended", "response model")
+    )
+    return (
+        f"With the same number of sends, the uplift list makes {by_uplift} and a response model's list makes "
+        f"{by_response}. "
+        "A response model picks those likeliest to respond, some of whom would have done so with no offer."
+    )
+
+
+def why_not_targeted(chosen: Recommendation) -> str | None:
+    if chosen.evidence:
+        return None
+    cause = (
+        "There is no evidence that targeting helps" if chosen.comparison.campaign.features else "No feature is ticked"
+    )
+    return (
+        f"{cause}, so the choice is between everyone and nobody. A list cut from this ranking would be chasing noise."
+    )
+
+
+def allocation(chosen: Allocation) -> str:
+    unit = money(chosen.economics.currency)
+    used = [f'"{offer}" to {percent(share)}' for offer, share in chosen.shares.items() if share > 0]
+    if not used:
+        return "Send to nobody: at these costs, no offer is expected to pay for any customer."
+    gain, best = chosen.gain.times(chosen.base), f'"{chosen.best_single}" alone'
+    against = f"That is {unit.show(gain)} more than the best single offer, {best}."
+    if not gain.lower > 0:
+        against = f"Whether that beats {best} is too close to call." if gain.upper > 0 else f"{best} did better."
+    earning = _earning(chosen.profit.times(chosen.base), unit)
+    return f"Send {' and '.join(used)} of customers: {earning}." + (f" {against}" if len(used) > 1 else "")
+
+
+def coupon_limit(for_list: Estimate, for_everyone: Estimate, economics: Economics) -> str:
+    unit = Unit(suffix="%", factor=100) if economics.coupon == "percent" else money(economics.currency)
+    parts = [
+        f"{who} pays up to a coupon of {unit.both(limit)}."
+        if limit.value > 0
+        else f"{who} does not pay even with a free coupon."
+        for who, limit in (("This list", for_list), ("Sending to everyone", for_everyone))
+        if limit.known
+    ]
+    return " ".join(parts)
+
+
+def assumptions(economics: Economics, kind: str, *, with_coupon: bool = True) -> list[str]:
+    unit = money(economics.currency)
+    basis = f'"{economics.value_column}"' if economics.value_column else "spend" if kind == "money" else None
+    margin = (
+        f"{Unit(suffix='%', factor=100).exact(economics.margin)} of {basis}"
+        if basis
+        else f"{unit.exact(economics.margin)} each"
+    )
+    lines = [f"Margin: {margin}", *(coupon_terms(economics) if with_coupon else [])]
+    extras = (("Fixed cost", economics.fixed_cost or None), ("Budget", economics.budget))
+    lines += [f"{name}: {unit.exact(amount)}" for name, amount in extras if amount is not None]
+    return lines + ([f"At most {economics.max_sends:,} sends"] if economics.max_sends is not None else [])
+
+
+def coupon_terms(economics: Economics) -> list[str]:
+    unit, used = money(economics.currency), f"used by {percent(economics.redemption_rate)} of buyers"
+    coupon = {
+        "per_send": f"{unit.exact(economics.coupon_cost)} on every send",
+        "per_use": f"{unit.exact(economics.coupon_cost)} when used, and {used}",
+        "percent": f"{100 * economics.coupon_cost:g}% of spend, {used}",
+    }[economics.coupon]
+    lines = [f"Coupon: {coupon}" + (", already taken off the file's spend" if economics.spend_is_net else "")]
+    return lines + ([f"Contact cost: {unit.exact(economics.contact_cost)} a send"] if economics.contact_cost else [])
+
+
+def caveats(campaign: Campaign, comparison: Comparison | None = None) -> list[str]:
+    """What every result of this analysis rests on."""
+    notes = []
+    if campaign.adjusted:
+        notes.append(
+            f"This was not a coin flip. Results are adjusted for {listed(campaign.features)}, and rest on "
+            "those columns "
+            "covering everything that decided who got the offer."
+        )
+    if comparison is not None and comparison.sampled_rows:
+        notes.append(
+            f"Each model was trained on a random {comparison.sampled_rows:,} rows, then judged on all the rest."
+        )
+    if comparison is not None and comparison.holdout:
+        notes.append("Models were trained on one half of the customers and judged on the other half.")
+    return notes
+
+
+def drivers(names: list[str], comparison: Comparison) -> str:
+    if names:
+        return f"How much the offer works depends on {listed(names)}."
+    if comparison.targeting_helps:
+        return "Targeting helps, but no single column stands out from the noise."
+    return "There are no segments to report: no group of customers responds differently by more than chance."
+
+
+def rules_kept(value: SegmentValue) -> str:
+    chosen = value.table.filter("send")["letter"].to_list()
+    if not chosen:
+        return "At the current costs, none of these segments is worth sending to."
+    sending = f"Sending to segment{'s' * (len(chosen) > 1)} {', '.join(chosen)}"
+    if value.kept is None:
+        return f"{sending} looks best, but the model's own profit is too close to call for a comparison."
+    return (
+        f"{sending} keeps {percent(value.kept.value, 0)} of the model's profit (95% range {percent_range(value.kept)})."
+    )
+
+
+def send_list(made: SendList, verb: str = "Send to") -> str:
+    held = (
+        f", and hold back {made.counts['held back']:,} more to measure the result" if made.counts["held back"] else ""
+    )
+    return f"{verb} {made.counts['send']:,} of these {made.frame.height:,} customers{held}."
+
+
+def shifted(names: list[str]) -> str:
+    return (
+        f"{listed(names)} {'look' if len(names) > 1 else 'looks'} very different from the data that the model learnt "
+        "from. Check for a change of units or spelling, such as dollars turned into cents, before using this list."
+    )
+
+
+def saved_model(policy: Policy) -> str:
+    scorer = policy.scorer
+    terms = "; ".join(assumptions(policy.economics, scorer.outcome_kind, with_coupon=len(policy.terms) == 1))
+    return f'A saved model of {listed([offer.name for offer in scorer.offers])} on "{scorer.outcome}". {terms}.'
+
+
+def capacity(gains: Gains, share: float, outcome: str) -> str:
+    gain = gains.gain_at(share)
+    return (
+        f"If we can call {share * gains.customers:,.0f} people ({percent(share)}), we reach "
+        f'{gain.value * gains.responders:,.0f} of the {gains.responders:,} with "{outcome}" ({percent(gain.value)}): '
+        f"{gain.value / share:.1f} times as many as at random."
+    )
+
+
+def ks_peak(gains: Gains) -> str:
+    ks = gains.ks()
+    if not ks.lower > 0:
+        return "This score does not separate responders from the rest."
+    reading = "as a good model's does" if ks.decile <= 4 else "later than the first four, where a good model peaks"
+    return f"KS peaks at {Unit().both(ks)} after {percent(ks.share)} of customers, in decile {ks.decile}, {reading}."
+
+
+def against_baseline(gap: Estimate, baseline: str) -> str:
+    size = f"{percent_estimate(gap)} of all responders (95% range {percent_range(gap)})"
+    if not gap.clear:
+        return f'Against "{baseline}" it is too close to call: the difference is {size}.'
+    return f'This list {"beats" if gap.value > 0 else "trails"} "{baseline}": the difference is {size}.'
+
+
+def plan(test: Plan, unit: Unit) -> str:
+    return (
+        f"Test on {test.customers:,} customers, holding out {test.held_out:,}, for a chance of {percent(test.power)} "
+        f"of detecting a change of {unit.exact(abs(test.uplift))}."
+    )
+
+
+def holdout_cost(test: Plan, economics: Economics) -> str:
+    unit, lost = money(economics.currency), test.profit_given_up(economics)
+    terms = (
+        f"If the uplift is that size, with {unit.exact(economics.margin)} profit on each unit and "
+        f"{unit.exact(economics.coupon_cost)} a send"
+    )
+    amount = unit.bare(abs(lost), unit.places(lost))
+    return (
+        f"{terms}, the holdout gives up about {amount} of profit."
+        if lost >= 0
+        else f"{terms}, the offer does not pay, and the holdout saves about {amount}."
+    )

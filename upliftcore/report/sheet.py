@@ -1,0 +1,126 @@
+"""A table for people, which is shown as HTML and downloaded with the same columns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import polars as pl
+
+from upliftcore.report.units import UNKNOWN, Unit, percent
+
+STYLE = """
+.uc-scroll { overflow-x: auto; }
+.uc-table { border-collapse: collapse; width: 100%; font-size: .85rem; font-variant-numeric: tabular-nums; }
+.uc-table th, .uc-table td { padding: .35rem .4rem; border-bottom: 1px solid #8884; text-align: right; }
+.uc-table td { white-space: nowrap; vertical-align: top; }
+.uc-table th { font-weight: 600; vertical-align: bottom; line-height: 1.2; }
+.uc-table th[title] { text-decoration: underline dotted #888; text-underline-offset: 3px; cursor: help; }
+.uc-table .text { text-align: left; white-space: pre-wrap; overflow-wrap: break-word; }
+.uc-table small { display: block; opacity: .7; font-size: .74rem; }
+.uc-table tr.marked td { background: #2b8cd81f; }
+.uc-table tr.last td { border-bottom: 2px solid #2b8cd8; }
+"""
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    values: pl.Series
+    show: Callable[[Any], str] | None = None
+    """None for text."""
+    help: str = ""
+    interval: tuple[pl.Series, pl.Series] | None = None
+    missing: str = UNKNOWN
+
+
+def text(title: str, values: pl.Series | Sequence[str | None], help: str = "") -> Column:
+    return Column(title, pl.Series(values, dtype=pl.String), None, help, missing="")
+
+
+def count(title: str, values: pl.Series, help: str = "") -> Column:
+    return Column(title, values.cast(pl.Float64).round().cast(pl.Int64), "{:,}".format, help)
+
+
+def share(title: str, values: pl.Series, help: str = "", interval: tuple[pl.Series, pl.Series] | None = None) -> Column:
+    bounds = interval and (interval[0] * 100, interval[1] * 100)
+    return Column(title, values * 100, lambda value: percent(value / 100, 1), help, bounds)
+
+
+def amount(
+    title: str,
+    values: pl.Series,
+    unit: Unit,
+    scale: Any,
+    help: str = "",
+    interval: tuple[pl.Series, pl.Series] | None = None,
+    missing: str = UNKNOWN,
+) -> Column:
+    """Rounded to suit an error of about `scale`."""
+    places = unit.places(scale)
+
+    def rounded(column: pl.Series) -> pl.Series:
+        scaled = column.cast(pl.Float64) * unit.factor
+        return (scaled.round(places) if places >= 0 else (scaled / 10**-places).round() * 10**-places) + 0.0
+
+    bounds = interval and (rounded(interval[0]), rounded(interval[1]))
+    return Column(title, rounded(values), lambda value: unit.bare(value / unit.factor, places), help, bounds, missing)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    columns: list[Column]
+    marked: Sequence[bool] = ()
+    """Rows to highlight."""
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        parts = []
+        for column in self.columns:
+            parts.append(column.values.alias(column.title))
+            for name, bound in zip(("low", "high"), column.interval or (), strict=False):
+                parts.append(bound.alias(f"{column.title} (95% {name})"))
+        return pl.DataFrame(parts)
+
+    def html(self) -> str:
+        head = "".join(_heading(column) for column in self.columns)
+        cells = zip(*(_cells(column) for column in self.columns), strict=True)
+        marked = [*self.marked, False]
+        rows = []
+        for i, row in enumerate(cells):
+            kind = "" if i >= len(self.marked) or not marked[i] else "marked" if marked[i + 1] else "marked last"
+            rows.append(f'<tr class="{kind}">{"".join(row)}</tr>')
+        table = f'<table class="uc-table"><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table>'
+        return f'<div class="uc-scroll">{table}</div>'
+
+    def plain(self) -> str:
+        """Lined up for a terminal."""
+        columns = [
+            [column.title, *(_shown(column, value).replace("\n", ", ") for value in column.values)]
+            for column in self.columns
+        ]
+        aligned = [
+            [(cell.rjust if column.show else cell.ljust)(max(map(len, cells))) for cell in cells]
+            for column, cells in zip(self.columns, columns, strict=True)
+        ]
+        return "\n".join("  ".join(row).rstrip() for row in zip(*aligned, strict=True))
+
+    def only(self, *starts: str) -> "Sheet":
+        return Sheet([column for column in self.columns if column.title.startswith(starts)], self.marked)
+
+
+def _heading(column: Column) -> str:
+    tip = f' title="{escape(column.help)}"' if column.help else ""
+    return f'<th scope="col" class="{"" if column.show else "text"}"{tip}>{escape(column.title)}</th>'
+
+
+def _shown(column: Column, value: Any) -> str:
+    return column.missing if value is None else (column.show or str)(value)
+
+
+def _cells(column: Column) -> list[str]:
+    cells = [escape(_shown(column, value)) for value in column.values]
+    for i, (low, high) in enumerate(zip(*column.interval, strict=True) if column.interval else ()):
+        if low is not None and low != high:
+            cells[i] += f"<small>{escape(_shown(column, low))} to {escape(_shown(column, high))}</small>"
+    return [f'<td class="{"" if column.show else "text"}">{cell}</td>' for cell in cells]

@@ -1,0 +1,194 @@
+"""The result tables, as the dashboard, the terminal and the report all show them."""
+
+from typing import Any
+
+import polars as pl
+
+from upliftcore.data.health import Check
+from upliftcore.decision.allocation import Allocation
+from upliftcore.decision.recommendation import Recommendation
+from upliftcore.decision.segment_value import SegmentValue
+from upliftcore.metrics.estimate import Z95
+from upliftcore.models.comparison import Comparison
+from upliftcore.report import glossary
+from upliftcore.report.sentences import model_name
+from upliftcore.report.sheet import Column, Sheet, amount, count, share, text
+from upliftcore.report.units import Unit, Units, percent
+
+_STATUS = {"healthy": "✓ Healthy", "problem": "⚠ Problem", "too little data": "? Too little data"}
+
+
+def _measured(
+    title: str, table: pl.DataFrame, name: str, unit: Unit, help: str = "", stem: str | None = None
+) -> Column:
+    """A column with its interval, which is in `{stem}lower` and `{stem}upper`."""
+    stem = f"{name}_" if stem is None else stem
+    low, high = (table[stem + end].cast(pl.Float64) for end in ("lower", "upper"))
+    width = high - low
+    scale: Any = width.filter(width > 0).median()
+    return amount(title + unit.suffix, table[name], unit, scale and scale / (2 * Z95), help, (low, high))
+
+
+def health(checks: list[Check]) -> Sheet:
+    return Sheet(
+        [
+            text("Check", [check.name for check in checks]),
+            text("Status", [_STATUS[check.status].replace(" ", "\N{NO-BREAK SPACE}") for check in checks]),
+            text("Finding", [check.finding for check in checks]),
+            text("What to do", [check.advice for check in checks]),
+        ]
+    )
+
+
+def leaderboard(comparison: Comparison, top: float, units: Units) -> Sheet:
+    table, stem, unit = comparison.leaderboard_at(top), f"top{100 * top:g}", units.uplift
+    columns = [
+        text("Model", [model_name(key) for key in table["model"]]),
+        text("Standing", table["standing"], glossary.STANDING),
+        _measured("Qini area", table, "qini_area", unit, glossary.QINI, "qini_"),
+        _measured("AUUC", table, "auuc", unit, glossary.AUUC),
+        _measured(f"Uplift in the top {percent(top)}", table, f"uplift_{stem}", unit, glossary.UPLIFT),
+    ]
+    if "pehe" in table.columns:
+        scale = table[f"uplift_{stem}_se"].median()
+        columns.append(
+            amount("True uplift there", table[f"true_{stem}"], unit, scale, "Known only for simulated data.")
+        )
+        columns.append(amount("Error (PEHE)", table["pehe"], unit, scale, glossary.PEHE, missing="–"))
+    return Sheet(columns)
+
+
+def deciles(chosen: Recommendation, units: Units) -> Sheet:
+    table, unit = chosen.deciles, units.uplift
+    se: Any = table["se"].median()
+    width: Any = (table["profit_per_send_upper"] - table["profit_per_send_lower"]).median()
+    profit_se = width and width / (2 * Z95) * chosen.base / 10
+    low, high = (table[f"profit_per_send_{end}"] * chosen.base / 10 for end in ("lower", "upper"))
+    verdicts = [
+        verdict + (f"\n{dogs} sleeping dogs" if dogs else "")
+        for verdict, dogs in table.select("verdict", "sleeping_dogs").iter_rows()
+    ]
+    sent = [
+        ("no" if part == 0 else "yes" if part == 1 else percent(part))
+        + ("\ncut‑off" if last and chosen.evidence else "")
+        for part, last in table.select("sent", "cut_off").iter_rows()
+    ]
+    columns = [
+        count("Decile", table["decile"], glossary.DECILE),
+        count("Customers", table["customers"], "In the test."),
+        count("Treated", table["treated"], "Got the offer."),
+        count("Control", table["control"], "Got nothing."),
+        amount("Treated mean" + unit.suffix, table["treated_mean"], unit, se),
+        amount("Control mean" + unit.suffix, table["control_mean"], unit, se),
+        amount("Plain uplift", table["plain_uplift"], unit, se, glossary.PLAIN),
+        amount("Uplift" + unit.suffix, table["uplift"], unit, se, glossary.UPLIFT),
+        amount("SE", table["se"], unit, se, glossary.SE),
+    ]
+    for title, name in (("Predicted", "predicted"), ("True uplift", "true_uplift")):
+        if name in table.columns:
+            columns.append(amount(title, table[name], unit, se))
+    columns += [
+        amount(
+            "Profit", table["profit"], units.money, profit_se, f"For {chosen.base:,} customers in all.", (low, high)
+        ),
+        amount(
+            "Cumulative profit",
+            table["cumulative_profit"],
+            units.money,
+            profit_se,
+            "Down to this decile, less any fixed cost.",
+        ),
+        text(
+            "Verdict",
+            verdicts,
+            f"Pays or loses only if the whole 95% range says so. Sleeping dogs: {glossary.SLEEPING_DOGS}",
+        ),
+        text("Send", sent),
+    ]
+    return Sheet(columns, (table["sent"] > 0).to_list())
+
+
+def strategies(table: pl.DataFrame, units: Units) -> Sheet:
+    per = (
+        f'Cost per {units.money.exact(1)} of extra "{units.outcome}"'
+        if units.kind == "money"
+        else "Cost per extra conversion"
+    )
+    typical: Any = table["cost_per_extra"].cast(pl.Float64).min()
+    columns = [
+        text("Send to", [name.capitalize() for name in table["strategy"]]),
+        count("Sends", table["sends"]),
+        _measured("Profit", table, "profit", units.money),
+        amount("Cost", table["cost"], units.money, min(10, table["cost"].max() or 10)),
+        _measured(units.extra, table, "extra_outcome", units.total),
+        Column(
+            "Return on spend",
+            table["return_on_spend"].cast(pl.Float64),
+            lambda r: percent(r, 0),
+            "Profit divided by cost.",
+            missing="–",
+        ),
+        amount(per, table["cost_per_extra"], units.money, typical, missing="–"),
+    ]
+    return Sheet(columns, [True])
+
+
+def offers(chosen: Allocation, units: Units) -> Sheet:
+    table = chosen.table
+    columns = [
+        text(
+            "Plan",
+            [
+                "Best offer for each customer" if name is None else f'"{name}" alone, targeted'
+                for name in table["offer"]
+            ],
+        ),
+        count("Sends", table["sends"]),
+        amount("Cost", table["cost"], units.money, 10),
+        _measured("Profit", table, "profit", units.money, "Measured on held-out outcomes.", ""),
+    ]
+    return Sheet(columns, [True])
+
+
+def segments(value: SegmentValue, units: Units) -> Sheet:
+    table = value.table
+    columns = [
+        text("Segment", table["letter"]),
+        text("Who", table["group"]),
+        share("Share", table["share"]),
+        _measured("Uplift", table, "uplift", units.uplift, glossary.UPLIFT, ""),
+        text("At current costs", table["verdict"]),
+    ]
+    return Sheet(columns)
+
+
+def customer_types(table: pl.DataFrame, units: Units) -> Sheet:
+    table = table.with_columns(pl.col("share").fill_null(0))
+    columns = [
+        text("Leaning", table["group"]),
+        text("Meaning", [glossary.TYPES[name] for name in table["group"]]),
+        share("Share", table["share"]),
+        _measured("Measured uplift", table, "uplift", units.uplift, glossary.UPLIFT, ""),
+    ]
+    return Sheet(columns)
+
+
+def gains(table: pl.DataFrame) -> Sheet:
+    ratio = Unit()
+    columns = [
+        count("Bin", table["bin"]),
+        count("Customers", table["customers"]),
+        count("Responders", table["responders"]),
+        amount(
+            "Lift in the bin",
+            table["bin_lift"],
+            ratio,
+            0.1,
+            glossary.LIFT,
+            (table["bin_lift_lower"], table["bin_lift_upper"]),
+        ),
+        share("Gain so far", table["gain"], glossary.GAIN, (table["gain_lower"], table["gain_upper"])),
+        amount("Lift so far", table["lift"], ratio, 0.1, glossary.LIFT),
+        amount("KS", table["ks"], ratio, 0.01, glossary.KS),
+    ]
+    return Sheet(columns)

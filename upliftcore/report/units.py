@@ -1,0 +1,125 @@
+"""Numbers in the analyst's own units, with no more digits than they deserve."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+from upliftcore.data.outcome import OutcomeKind
+from upliftcore.data.trial import Trial
+from upliftcore.metrics.estimate import Estimate
+
+UNKNOWN = "cannot estimate"
+
+
+def decimals(scale: float | None, figures: int = 2) -> int:
+    """The decimal place of that many significant figures of `scale`. Negative is tens, hundreds and so on."""
+    if not scale or not math.isfinite(scale):
+        return 0
+    return min(8, figures - 1 - math.floor(math.log10(abs(scale))))
+
+
+def number(value: float, places: int = 0, prefix: str = "") -> str:
+    if not math.isfinite(value):
+        return UNKNOWN if math.isnan(value) else "out of reach"
+    rounded = round(value, places)
+    return f"{'−' if rounded < 0 else ''}{prefix}{abs(rounded):,.{max(places, 0)}f}"
+
+
+def percent(share: float, places: int | None = None) -> str:
+    """Whole percents, unless that would turn a few into none or nearly all into all."""
+    if places is None:
+        nearest = min(abs(share), abs(1 - share))
+        places = decimals(100 * nearest, 1) if 1e-9 < nearest < 0.01 else 0
+    return number(100 * share, places) + "%" if math.isfinite(share) else UNKNOWN
+
+
+def percent_range(estimate: Estimate) -> str:
+    places = max(0, decimals(100 * estimate.se, 1))
+    return f"{percent(estimate.lower, places)} to {percent(estimate.upper, places)}"
+
+
+def percent_estimate(estimate: Estimate) -> str:
+    return percent(estimate.value, max(0, decimals(100 * estimate.se, 1)))
+
+
+@dataclass(frozen=True)
+class Unit:
+    prefix: str = ""
+    suffix: str = ""
+    factor: float = 1.0
+    cents: bool = False
+
+    def places(self, scale: float | None) -> int:
+        """For values whose error is about `scale`."""
+        places = decimals(scale and scale * self.factor)
+        return 2 if self.cents and places == 1 else places
+
+    def bare(self, value: float, places: int) -> str:
+        return number(value * self.factor, places, self.prefix)
+
+    def show(self, estimate: Estimate) -> str:
+        return self.bare(estimate.value, self._places(estimate)) + (self.suffix if estimate.known else "")
+
+    def range(self, estimate: Estimate) -> str:
+        if math.isnan(estimate.se):
+            return UNKNOWN
+        places = self._places(estimate)
+        return f"{self.bare(estimate.lower, places)} to {self.bare(estimate.upper, places)}"
+
+    def both(self, estimate: Estimate) -> str:
+        return f"{self.show(estimate)} (95% range {self.range(estimate)})" if estimate.known else UNKNOWN
+
+    def exact(self, value: float) -> str:
+        """For a figure that was given or worked out, not measured."""
+        scaled = value * self.factor
+        places = max(decimals(scaled, 3), 2) if abs(scaled) < 1000 else 0
+        while math.isfinite(scaled) and places > 0 and math.isclose(round(scaled, places - 1), round(scaled, places)):
+            places -= 1
+        shown = self.bare(value, 2 if self.cents and places == 1 else places)
+        return shown + (self.suffix if math.isfinite(value) else "")
+
+    def _places(self, estimate: Estimate) -> int:
+        measured = estimate.se > 1e-9 * abs(estimate.value)
+        return self.places(estimate.se if measured else estimate.value / 10)
+
+
+def money(currency: str) -> Unit:
+    return Unit(f"{currency} " if currency[-1:].isalpha() else currency, cents=True)
+
+
+@dataclass(frozen=True)
+class Units:
+    outcome: str
+    kind: OutcomeKind
+    lower_is_better: bool
+    currency: str = "$"
+
+    @classmethod
+    def of(cls, trial: Trial, currency: str = "$") -> Self:
+        return cls(trial.outcome, trial.kind, trial.lower_is_better, currency)
+
+    @property
+    def money(self) -> Unit:
+        return money(self.currency)
+
+    @property
+    def total(self) -> Unit:
+        """Of the outcome over many customers."""
+        return self.money if self.kind == "money" else Unit()
+
+    @property
+    def uplift(self) -> Unit:
+        """Of the outcome for one customer."""
+        return Unit(suffix=" per 100", factor=100) if self.kind == "yes/no" else self.total
+
+    @property
+    def per(self) -> str:
+        return "per 100 customers" if self.kind == "yes/no" else "per customer"
+
+    @property
+    def extra(self) -> str:
+        return f'"{self.outcome}" avoided' if self.lower_is_better else f'Extra "{self.outcome}"'
+
+    @property
+    def uplift_title(self) -> str:
+        return f"{self.extra} {self.per}"

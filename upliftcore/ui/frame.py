@@ -1,0 +1,37 @@
+"""What surrounds every page."""
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from upliftcore.errors import InputError
+from upliftcore.report import sheet
+from upliftcore.ui import state, text
+from upliftcore.ui.server import browser_token
+from upliftcore.ui.store import STORE
+
+_STYLE = """
+[data-testid="stMainBlockContainer"] { padding: 3.6rem 2rem 4rem; max-width: 1240px; }
+[data-testid="stHeading"] h3 { line-height: 1.35; padding-top: 0; }
+"""
+
+
+def show(page: StreamlitPage) -> None:
+    st.set_page_config(f"{page.title} · Upliftcore", layout="wide", initial_sidebar_state=210)
+    st.html(f"<style>{_STYLE}{sheet.STYLE}</style>")
+    workspace = state.workspace()
+    if workspace.uploads or workspace.saved_model:
+        with st.sidebar:
+            text.caption(workspace.dataset.name if workspace.dataset else None)
+            with st.popover("Clear my data", icon=":material/delete:", key=f"clear.{workspace.id}"):
+                text.say("This removes your files, models and settings from the server.")
+                st.button("Yes, clear it all", on_click=_clear, type="primary")
+    try:
+        page.run()
+    except InputError as error:
+        text.alert("error", str(error))
+
+
+def _clear() -> None:
+    token = browser_token()
+    STORE.clear(token)
+    st.session_state.clear()

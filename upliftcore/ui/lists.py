@@ -1,0 +1,74 @@
+"""Controls that the send list and the call list share."""
+
+import streamlit as st
+
+from upliftcore.data.reading import Table
+from upliftcore.decision.lists import ListOptions, SendList
+from upliftcore.report import sentences
+from upliftcore.report.spreadsheet import EXCEL_ROWS, csv_bytes, excel_bytes
+from upliftcore.ui import controls, roles, text
+from upliftcore.ui.shelf import Shelf, Upload
+
+_HOLD_BACK = (
+    "A random share of those chosen gets nothing, and is marked in its own column. They are next time's control group."
+)
+
+
+def list_options(upload: Upload, table: Table, guess: ListOptions, shelf: Shelf | None = None) -> ListOptions:
+    """With a `shelf` to keep it on, there is also a share to hold back."""
+    places = st.columns(2 if shelf is None else [3, 3, 2, 2])
+    with places[0]:
+        help = "Nobody is listed twice. With no ID, the list gives row numbers."
+        customer_id = roles.column_choice("Customer ID", upload, "list.customer_id", table, guess.customer_id, help)
+    with places[1]:
+        help = "A yes/no column. Anyone with a yes, on any of their rows, is left off."
+        blocked = roles.column_choice(
+            "Do not contact", upload, "list.do_not_contact", table, guess.do_not_contact, help
+        )
+    if shelf is None:
+        return ListOptions(customer_id, blocked)
+    with places[2]:
+        holdout = controls.number(
+            "Hold back (%)", shelf, "list.holdout", 0.1, scale=100, max_value=90.0, step=1.0, help=_HOLD_BACK
+        )
+    with places[3]:
+        seed = controls.number(
+            "Seed", shelf, "list.seed", 0, 0, max_value=2**31 - 1, help="The same seed holds back the same people."
+        )
+    return ListOptions(customer_id, blocked, holdout, seed)
+
+
+def show_list(made: SendList, shelf: Shelf, name: str, chosen: str) -> None:
+    """The counts, the downloads and the first rows."""
+    text.alert("warning", sentences.shifted(made.shifted) if made.shifted else None)
+    counts = made.counts
+    why = f"{counts['do not contact']:,} do not contact, {counts['repeated ID']:,} repeated"
+    tiles = [
+        ("Customers", made.frame.height, None),
+        ("Excluded", made.excluded, why),
+        ("Not chosen", counts["not chosen"], None),
+    ]
+    tiles += [("Held back", counts["held back"], None)] * (chosen == "Send") + [(chosen, counts["send"], None)]
+    for place, (label, count, detail) in zip(st.columns(len(tiles)), tiles, strict=True):
+        with place:
+            text.metric(label, f"{count:,}", detail)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        choices = ["Only the chosen", "Everyone, with a send flag"]
+        which = controls.bind(
+            st.radio,
+            "Rows",
+            shelf,
+            f"list.{name}",
+            choices[0],
+            options=choices,
+            horizontal=True,
+            label_visibility="collapsed",
+        )
+        frame = made.chosen if which == choices[0] else made.frame
+        controls.download("CSV", lambda: csv_bytes(frame), f"{name}.csv", primary=True)
+        too_long = frame.height > EXCEL_ROWS
+        help = "Too many rows for an Excel sheet." if too_long else None
+        controls.download("Excel", lambda: excel_bytes({"List": frame}), f"{name}.xlsx", disabled=too_long, help=help)
+    if counts["held back"] and which == choices[0]:
+        text.caption("Keep the full list too: it marks who was held back, which measuring this campaign will need.")
+    st.dataframe(frame.head(100), hide_index=True, height=220)

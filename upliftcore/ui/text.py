@@ -1,0 +1,53 @@
+"""Putting text on a page. Streamlit reads Markdown nearly everywhere, so text from a file passes through here."""
+
+import re
+from typing import Literal
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from upliftcore.report.sheet import Sheet
+
+# Emoji codes, arrows, dashes and bare links are spotted after backslashes are gone. An empty span breaks them up.
+_SPOTTED = re.compile(r"(?<=:)(?=\S)|(?<=[<>-])(?=[-=>])|(?<=~)(?==)|(?<=www)(?=\.)|(?<=@)", re.IGNORECASE)
+
+
+def escape(text: str) -> str:
+    pieces = _SPOTTED.split(re.sub(r"[\r\n]+", " ", text))
+    return ":gray[]".join(re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", piece) for piece in pieces)
+
+
+def answer(sentence: str) -> None:
+    st.subheader(escape(sentence), anchor=False)
+
+
+def heading(title: str, help: str | None = None) -> None:
+    st.markdown(f"#### {escape(title)}", help=help and escape(help), anchors=False)
+
+
+def say(sentence: str) -> None:
+    st.markdown(escape(sentence))
+
+
+def caption(*sentences: str | None) -> None:
+    if any(sentences):
+        st.caption(escape(" ".join(filter(None, sentences))))
+
+
+def alert(kind: Literal["info", "warning", "error"], sentence: str | None) -> None:
+    if sentence:
+        getattr(st, kind)(escape(sentence))
+
+
+def metric(label: str, value: str, detail: str | None = None, help: str | None = None) -> None:
+    with st.container(gap=None):
+        st.metric(escape(label), escape(value), help=help and escape(help))
+        caption(detail)
+
+
+def table(sheet: Sheet) -> None:
+    st.html(sheet.html())
+
+
+def chart(figure: go.Figure, key: str) -> None:
+    st.plotly_chart(figure, key=key, config={"displayModeBar": False})
