@@ -22,7 +22,7 @@ _SMALL = _REG | {"n_estimators": 100, "num_leaves": 4, "min_child_samples": 300}
 
 
 def one_hot(features: pl.DataFrame, like: pl.DataFrame | None = None) -> np.ndarray:
-    """A float matrix with the categories of `like` (by default its own). Blanks are filled with the mean and flagged."""
+    """A float matrix with the categories of `like` (by default its own). A blank gets the mean and a flag."""
     columns = []
     for known in features if like is None else like:
         column = pl.col(known.name)

@@ -12,7 +12,7 @@ from upliftcore.models.surface import Surface, Table, Term
 
 Link = Literal["identity", "log", "logit"]
 
-MAX_STRAIGHT = 200
+MIN_LINES, MAX_LINES = 16, 300
 MAX_CURVED = 24
 _WAVES = np.arange(1, 7)[:, None]
 
@@ -86,7 +86,8 @@ class Additive:
             start = max(y.sum(), 0.5) / (len(y) + 0.5)
             start = np.log(start if link == "log" else start / (1 - start))
         usable = [j for j in self.ranked if len(self.columns[j].lines)]
-        chosen = usable[: min(MAX_STRAIGHT, max(len(y) // 8, 8))]
+        lines = np.cumsum([len(self.columns[j].lines) for j in usable])
+        chosen = usable[: np.count_nonzero(lines <= np.clip(len(y) // 6, MIN_LINES, MAX_LINES))]
         if not chosen or np.ptp(y) == 0:
             return Surface((), float(start))
 

@@ -76,6 +76,7 @@ class Dictionary:
 
     columns: Columns
     shapes: dict[int, Shapes]
+    lines: list[Factor]
     room: Table
     column_prior: dict[int, float]
     """The chance that a factor is about each column, most promising first."""
@@ -86,14 +87,16 @@ class Dictionary:
         """Screen the columns by their relevance. One that predicts the outcome is likelier to sway the effect too."""
         bonus = OUTCOME_BONUS * max(1, len(columns) / 20) ** 0.5
         odds = {j: 1 + bonus * float(np.clip((to_outcome.get(j, 0) - 2) / 8, 0, 1)) for j in columns}
-        usable = (j for j in columns if len(columns[j].lines))
-        ranked = sorted(usable, key=lambda j: -to_effect[j] - 2 * np.log(odds[j]))[:MAX_LINES]
-        shapes = {j: Shapes.of(columns[j], lines_only=i >= MAX_SHAPED) for i, j in enumerate(ranked)}
+        usable = [j for j in columns if len(columns[j].lines)]
+        # The lines are fitted as a group, which would take luck for signal if their own effects had picked them.
+        by_outcome = sorted(usable, key=lambda j: -to_outcome.get(j, np.inf))
+        lines = [Factor(j, i) for j in by_outcome for i in range(len(columns[j].lines))][:MAX_LINES]
+        with_lines = {line.column for line in lines}
+        ranked = sorted(usable, key=lambda j: -to_effect[j] - 2 * np.log(odds[j]))
+        kept = [j for i, j in enumerate(ranked) if i < MAX_SHAPED or j in with_lines]
+        shapes = {j: Shapes.of(columns[j], lines_only=i >= MAX_SHAPED) for i, j in enumerate(kept)}
         total = sum(odds.values())
-        return cls(columns, shapes, room, {j: odds[j] / total for j in ranked})
-
-    def lines(self) -> list[Factor]:
-        return [Factor(j, i) for j in self.shapes for i in range(len(self.columns[j].lines))][:MAX_LINES]
+        return cls(columns, shapes, lines, room, {j: odds[j] / total for j in kept})
 
     def probes(self) -> list[Factor]:
         """A few rough shapes for each leading column."""

@@ -37,8 +37,7 @@ class Pool:
     """Every line stays for good, plain and scaled. Other atoms stay while they have a chance."""
 
     def __init__(self, dictionary: Dictionary) -> None:
-        lines = dictionary.lines()
-        plain, scaled = ([Atom(kind, (line,)) for line in lines] for kind in (False, True))
+        plain, scaled = ([Atom(kind, (line,)) for line in dictionary.lines] for kind in (False, True))
         self.dictionary = dictionary
         self.atoms = [*plain, *scaled[:MAX_SCALED_LINES], Atom(scaled=True)]
         self.leaders: list[tuple[Atom, float]] = []

@@ -13,7 +13,7 @@ from upliftcore.models.auto.atoms import EXPECTED
 from upliftcore.models.bins import Columns, relevance
 from upliftcore.models.training import Training
 
-CLIP = 3.0
+CLIP = 3.5
 """Standard deviations beyond which a residual counts for no more."""
 VARIANCE_FLOOR = 0.03
 """Added to every row's relative variance, so that no quiet group rules the fit."""
@@ -44,24 +44,25 @@ class Problem:
     """The inverse of the target's variance, adding up to 1."""
     limit: Floats
     """How far from a fit each row's target is believed."""
-    customer: Ints | None
+    training: Training
 
     @classmethod
-    def of(cls, training: Training, columns: Columns, target: Floats) -> Self:
-        balance = (training.t - training.propensity) ** 2
-        weight = balance / relative_variance(columns, target * balance)
-        spread = np.sqrt(np.mean(weight * target**2) / weight)
+    def of(cls, training: Training, columns: Columns, target: Floats, fitted: Floats | float = 0) -> Self:
+        """The noise is judged by what `fitted` leaves of the target."""
+        balance, residual = (training.t - training.propensity) ** 2, target - fitted
+        weight = balance / relative_variance(columns, residual * balance)
+        spread = np.sqrt(np.mean(weight * residual**2) / weight)
         # When most outcomes share one value, the few others are not outliers but all there is to learn from.
         unusual = 1 - np.unique(training.y, return_counts=True)[1].max() / len(target)
-        return cls(target, weight / weight.sum(), CLIP * spread / np.sqrt(unusual), training.customer)
+        return cls(target, weight / weight.sum(), CLIP * spread / np.sqrt(unusual), training)
 
     def residual(self, fitted: Floats) -> Floats:
         return np.asarray((self.target - fitted).clip(-self.limit, self.limit))
 
     def _errors(self, residual: Floats) -> Floats:
         """Each customer's squared part in the weighted mean. One customer's rows are not independent."""
-        parts = self.weight * residual
-        return np.square(parts if self.customer is None else np.bincount(self.customer, parts))
+        parts, customer = self.weight * residual, self.training.customer
+        return np.square(parts if customer is None else np.bincount(customer, parts))
 
     @cached_property
     def _before_fitting(self) -> tuple[float, float]:

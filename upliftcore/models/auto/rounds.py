@@ -13,6 +13,8 @@ from upliftcore.models.surface import Surface, Table, Term
 MIN_ROUNDS, MAX_ROUNDS = 3, 8
 MIN_GAIN = 25
 """The search goes on while a round takes this much off the squared error, in squared z-scores."""
+STRONG = 0.02
+"""The share of the target's variance beyond which an effect distorts the estimate of the noise."""
 SWEEPS, LAST_SWEEPS = 10, 40
 RULE_ROUNDS = (0, 3, 5)
 """Trees are asked for rules at the start, and again only if the effect proves intricate."""
@@ -42,5 +44,9 @@ def fit_effect(problem: Problem, dictionary: Dictionary, rng: Generator) -> Surf
         if last:
             break
         from_atoms = surface.fitted(columns, n)
+        # A strong effect passes for noise until it has been fitted.
+        if number == 0 and np.cov(from_atoms + from_levels, aweights=weight) > STRONG * loss:
+            problem = Problem.of(problem.training, columns, problem.target, from_atoms + from_levels)
+            weight, loss = problem.weight, np.inf
     pooled = (Term((Table(j, table),)) for j, table in levels.items())
     return Surface.over(columns, surface.constant, [*surface.terms, *pooled])

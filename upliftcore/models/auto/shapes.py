@@ -11,7 +11,7 @@ from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.models.bins import Column
 
 MAX_GROUPED_LEVELS = 8
-LARGEST = 3
+LARGEST = 5
 """No shape strays further from its mean, in standard deviations, so no outlier steers it."""
 _DECILES = np.linspace(0.1, 0.9, 9)
 _CUTS = np.arange(2, 127) / 128
@@ -54,7 +54,7 @@ class Shapes:
 
     @classmethod
     def of(cls, column: Column, *, lines_only: bool) -> Self:
-        families = [(0.4, column.lines)]
+        families = [(0.7, column.lines)]
         if not lines_only and len(column.value) > 2:
             families += _groups(column) if column.is_category else _curves(column)
         prior = np.concatenate([np.full(len(tables), weight / max(len(tables), 1)) for weight, tables in families])
