@@ -71,7 +71,10 @@ if dataset is None:
     sources()
     st.stop()
 
-uploads.offer_other_file()
+with st.expander("Use another file", type="compact", key=f"another.{dataset.id}"):
+    sources()
+with st.container():
+    uploads.offer_other_file()
 top, campaign, table, trial = st.container(), None, None, None
 with top:
     try:
@@ -93,6 +96,7 @@ with top:
 if table is not None:
     text.heading("What the columns mean", "These start as guesses. Change any that is wrong.")
     roles.campaign_roles(dataset, table)
+    roles.preview(table)
 
 if trial is not None:
     text.heading("Which columns did you know before sending?")
@@ -114,6 +118,3 @@ if trial is not None:
 if table is not None:
     text.heading("What was read")
     roles.reading_details(dataset, table, sentences.reading(trial) if trial else table.notes, "role")
-
-text.heading("Use another file")
-sources()

@@ -27,6 +27,7 @@ def judge_deciles(
         "profit_per_send_lower": np.array([one.lower for one in per_send]),
         "profit_per_send_upper": np.array([one.upper for one in per_send]),
         "profit": profit,
+        "profit_se": np.array([one.se for one in per_send]) * base / len(value),
         "cumulative_profit": np.cumsum(profit) - fixed_cost,
         "sent": sent,
         "cut_off": np.arange(len(value)) == last,

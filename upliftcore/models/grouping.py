@@ -50,7 +50,8 @@ def group_column(column: pl.Series, count: int) -> Grouped:
     if short and np.isin(values[~np.isnan(values)], distinct).all():
         names = [show_edge(value, is_date) for value in distinct] or ["(any)"]
     elif shown:
-        names = [f"up to {shown[0]}", *(f"{low} to {high}" for low, high in pairwise(shown)), f"over {shown[-1]}"]
+        to = " to " if is_date or edges[0] < 0 else "–"
+        names = [f"≤ {shown[0]}", *(to.join(pair) for pair in pairwise(shown)), f"> {shown[-1]}"]
     else:
         names = ["(any)"]
     group = np.where(np.isnan(values), len(names), np.searchsorted(edges, values)).astype(np.int16)

@@ -18,7 +18,12 @@ HONEST = (
     "curve, which flatters."
 )
 BREAK_EVEN = "The uplift at which a send just pays for itself: its cost divided by the margin."
-SLEEPING_DOGS = "Customers whom the offer puts off. Clear means that the whole 95% range of the uplift is below zero."
+VERDICT = (
+    "Pays or loses only if the whole 95% range says so. Sleeping dogs are put off by the offer; a question mark "
+    "means that this could be chance."
+)
+PREDICTED = "The uplift that the model predicted for these customers."
+TRUE_UPLIFT = "Known only for simulated data."
 WHAT_IF = (
     "A what-if changes what the coupon costs you. It does not say how customers would react to a different coupon: "
     "only a new test can."
@@ -33,7 +38,7 @@ REACH_ONLY = (
     "control group."
 )
 TYPES = {
-    "Persuadables": "Do better because of the offer. These are the ones to send to.",
+    "Persuadables": "Do better because of the offer. Worth sending to where that covers the cost.",
     "Sure things": "Do well either way, so the offer is mostly a giveaway.",
     "Lost causes": "Do little either way, so the offer is mostly wasted.",
     "Sleeping dogs": "Do worse with the offer. Leave them be.",

@@ -160,7 +160,7 @@ class Report:
             sentences.verdict(self.comparison, units),
             tables.leaderboard(self.comparison, 0.3, units).plain(),
             tables.deciles(self.recommendation, units)
-            .only("Decile", "Customers", "Uplift", "SE", "Profit", "Cumul", "Verdict", "Send")
+            .only("Decile", "Customers", "Uplift", "SE", "Profit", "Verdict", "Send")
             .plain(),
             "; ".join(self.assumptions) + ".",
             *self.warnings,

@@ -334,8 +334,8 @@ def against_baseline(gap: Estimate, baseline: str) -> str:
 
 def plan(test: Plan, unit: Unit) -> str:
     return (
-        f"Test on {test.customers:,} customers, holding out {test.held_out:,}, for a chance of {percent(test.power)} "
-        f"of detecting a change of {unit.exact(abs(test.uplift))}."
+        f"Test on {test.customers:,} customers, holding out {test.held_out:,}, to detect a change of "
+        f"{unit.exact(abs(test.uplift))} with a chance of {percent(test.power)}."
     )
 
 

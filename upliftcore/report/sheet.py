@@ -17,6 +17,9 @@ STYLE = """
 .uc-table th { font-weight: 600; vertical-align: bottom; line-height: 1.2; }
 .uc-table th[title] { text-decoration: underline dotted #888; text-underline-offset: 3px; cursor: help; }
 .uc-table .text { text-align: left; white-space: pre-wrap; overflow-wrap: break-word; }
+.uc-table td.tight { white-space: pre; }
+.uc-table.dense { font-size: .8rem; }
+.uc-table.dense th, .uc-table.dense td { padding: .35rem .3rem; }
 .uc-table small { display: block; opacity: .7; font-size: .74rem; }
 .uc-table tr.marked td { background: #2b8cd81f; }
 .uc-table tr.last td { border-bottom: 2px solid #2b8cd8; }
@@ -32,10 +35,16 @@ class Column:
     help: str = ""
     interval: tuple[pl.Series, pl.Series] | None = None
     missing: str = UNKNOWN
+    tight: bool = False
+    """Text that is never wrapped."""
+
+    @property
+    def style(self) -> str:
+        return "" if self.show else "text tight" if self.tight else "text"
 
 
-def text(title: str, values: pl.Series | Sequence[str | None], help: str = "") -> Column:
-    return Column(title, pl.Series(values, dtype=pl.String), None, help, missing="")
+def text(title: str, values: pl.Series | Sequence[str | None], help: str = "", *, tight: bool = False) -> Column:
+    return Column(title, pl.Series(values, dtype=pl.String), None, help, missing="", tight=tight)
 
 
 def count(title: str, values: pl.Series, help: str = "") -> Column:
@@ -72,6 +81,7 @@ class Sheet:
     columns: list[Column]
     marked: Sequence[bool] = ()
     """Rows to highlight."""
+    dense: bool = False
 
     @property
     def frame(self) -> pl.DataFrame:
@@ -90,7 +100,8 @@ class Sheet:
         for i, row in enumerate(cells):
             kind = "" if i >= len(self.marked) or not marked[i] else "marked" if marked[i + 1] else "marked last"
             rows.append(f'<tr class="{kind}">{"".join(row)}</tr>')
-        table = f'<table class="uc-table"><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table>'
+        style = "uc-table dense" if self.dense else "uc-table"
+        table = f'<table class="{style}"><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table>'
         return f'<div class="uc-scroll">{table}</div>'
 
     def plain(self) -> str:
@@ -111,7 +122,7 @@ class Sheet:
 
 def _heading(column: Column) -> str:
     tip = f' title="{escape(column.help)}"' if column.help else ""
-    return f'<th scope="col" class="{"" if column.show else "text"}"{tip}>{escape(column.title)}</th>'
+    return f'<th scope="col" class="{column.style}"{tip}>{escape(column.title)}</th>'
 
 
 def _shown(column: Column, value: Any) -> str:
@@ -123,4 +134,4 @@ def _cells(column: Column) -> list[str]:
     for i, (low, high) in enumerate(zip(*column.interval, strict=True) if column.interval else ()):
         if low is not None and low != high:
             cells[i] += f"<small>{escape(_shown(column, low))} to {escape(_shown(column, high))}</small>"
-    return [f'<td class="{"" if column.show else "text"}">{cell}</td>' for cell in cells]
+    return [f'<td class="{column.style}">{cell}</td>' for cell in cells]

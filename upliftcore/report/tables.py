@@ -32,8 +32,8 @@ def _measured(
 def health(checks: list[Check]) -> Sheet:
     return Sheet(
         [
-            text("Check", [check.name for check in checks]),
-            text("Status", [_STATUS[check.status].replace(" ", "\N{NO-BREAK SPACE}") for check in checks]),
+            text("Check", [check.name for check in checks], tight=True),
+            text("Status", [_STATUS[check.status] for check in checks], tight=True),
             text("Finding", [check.finding for check in checks]),
             text("What to do", [check.advice for check in checks]),
         ]
@@ -51,9 +51,7 @@ def leaderboard(comparison: Comparison, top: float, units: Units) -> Sheet:
     ]
     if "pehe" in table.columns:
         scale = table[f"uplift_{stem}_se"].median()
-        columns.append(
-            amount("True uplift there", table[f"true_{stem}"], unit, scale, "Known only for simulated data.")
-        )
+        columns.append(amount("True uplift there", table[f"true_{stem}"], unit, scale, glossary.TRUE_UPLIFT))
         columns.append(amount("Error (PEHE)", table["pehe"], unit, scale, glossary.PEHE, missing="–"))
     return Sheet(columns)
 
@@ -61,51 +59,34 @@ def leaderboard(comparison: Comparison, top: float, units: Units) -> Sheet:
 def deciles(chosen: Recommendation, units: Units) -> Sheet:
     table, unit = chosen.deciles, units.uplift
     se: Any = table["se"].median()
-    width: Any = (table["profit_per_send_upper"] - table["profit_per_send_lower"]).median()
-    profit_se = width and width / (2 * Z95) * chosen.base / 10
-    low, high = (table[f"profit_per_send_{end}"] * chosen.base / 10 for end in ("lower", "upper"))
+    profit_se: Any = table["profit_se"].median()
     verdicts = [
-        verdict + (f"\n{dogs} sleeping dogs" if dogs else "")
+        verdict + {None: "", "possible": "\nsleeping dogs?", "clear": "\nsleeping dogs"}[dogs]
         for verdict, dogs in table.select("verdict", "sleeping_dogs").iter_rows()
     ]
     sent = [
-        ("no" if part == 0 else "yes" if part == 1 else percent(part))
-        + ("\ncut‑off" if last and chosen.evidence else "")
+        {0: "no", 1: "yes"}.get(part, percent(part)) + "\ncut-off" * (last and chosen.evidence)
         for part, last in table.select("sent", "cut_off").iter_rows()
     ]
     columns = [
         count("Decile", table["decile"], glossary.DECILE),
+        text("Send", sent, tight=True),
+        text("Verdict", verdicts, glossary.VERDICT, tight=True),
+        amount("Uplift" + unit.suffix, table["uplift"], unit, se, glossary.UPLIFT),
+        amount("SE", table["se"], unit, se, glossary.SE),
+        amount("Profit", table["profit"], units.money, profit_se, f"For a base of {chosen.base:,} customers."),
+        amount("Profit so far", table["cumulative_profit"], units.money, profit_se, "Cumulative, less any fixed cost."),
         count("Customers", table["customers"], "In the test."),
         count("Treated", table["treated"], "Got the offer."),
         count("Control", table["control"], "Got nothing."),
-        amount("Treated mean" + unit.suffix, table["treated_mean"], unit, se),
-        amount("Control mean" + unit.suffix, table["control_mean"], unit, se),
+        amount("Treated mean", table["treated_mean"], unit, se, units.per.capitalize() + "."),
+        amount("Control mean", table["control_mean"], unit, se, units.per.capitalize() + "."),
         amount("Plain uplift", table["plain_uplift"], unit, se, glossary.PLAIN),
-        amount("Uplift" + unit.suffix, table["uplift"], unit, se, glossary.UPLIFT),
-        amount("SE", table["se"], unit, se, glossary.SE),
     ]
-    for title, name in (("Predicted", "predicted"), ("True uplift", "true_uplift")):
+    for title, name in (("Model's uplift", "predicted"), ("True uplift", "true_uplift")):
         if name in table.columns:
-            columns.append(amount(title, table[name], unit, se))
-    columns += [
-        amount(
-            "Profit", table["profit"], units.money, profit_se, f"For {chosen.base:,} customers in all.", (low, high)
-        ),
-        amount(
-            "Cumulative profit",
-            table["cumulative_profit"],
-            units.money,
-            profit_se,
-            "Down to this decile, less any fixed cost.",
-        ),
-        text(
-            "Verdict",
-            verdicts,
-            f"Pays or loses only if the whole 95% range says so. Sleeping dogs: {glossary.SLEEPING_DOGS}",
-        ),
-        text("Send", sent),
-    ]
-    return Sheet(columns, (table["sent"] > 0).to_list())
+            columns.append(amount(title, table[name], unit, se, getattr(glossary, name.upper())))
+    return Sheet(columns, (table["sent"] > 0).to_list(), dense=True)
 
 
 def strategies(table: pl.DataFrame, units: Units) -> Sheet:
@@ -157,7 +138,7 @@ def segments(value: SegmentValue, units: Units) -> Sheet:
         text("Who", table["group"]),
         share("Share", table["share"]),
         _measured("Uplift", table, "uplift", units.uplift, glossary.UPLIFT, ""),
-        text("At current costs", table["verdict"]),
+        text("At current costs", table["verdict"], tight=True),
     ]
     return Sheet(columns)
 

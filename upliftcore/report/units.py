@@ -52,7 +52,8 @@ class Unit:
     def places(self, scale: float | None) -> int:
         """For values whose error is about `scale`."""
         places = decimals(scale and scale * self.factor)
-        return 2 if self.cents and places == 1 else places
+        whole_cents = places == 1 or (places == 3 and scale is not None and scale >= 0.03)
+        return 2 if self.cents and whole_cents else places
 
     def bare(self, value: float, places: int) -> str:
         return number(value * self.factor, places, self.prefix)

@@ -31,7 +31,14 @@ def bind(
     """
     key, value = f"{shelf.id}.{widget.__name__}.{name}", shelf.settings.get(name, default)
     shown = value if scale == 1 or value is None else round(float(value * scale), 10)
-    if key not in st.session_state or st.session_state[key] != shown:
+    # A browser that draws a widget afresh shows its default, so the default is the current value. A widget that can be
+    # emptied must have None as its default, and is told its value on every run.
+    start = None if default is None else shown
+    if widget in (st.selectbox, st.radio):
+        options["index"] = None if start is None else options["options"].index(start)
+    else:
+        options["default" if widget == st.multiselect else "value"] = start
+    if st.session_state.get(key, start) != shown or start != shown:
         st.session_state[key] = shown
 
     def changed() -> None:
@@ -58,7 +65,7 @@ def select(
     if shelf.settings.get(name) not in choices and (shelf.settings.get(name) is not None or default is not None):
         shelf.settings.pop(name, None)
     show = choices.__getitem__ if isinstance(choices, Mapping) else str
-    options |= {"options": list(choices), "format_func": show, "index": None if default is None else 0}
+    options |= {"options": list(choices), "format_func": show}
     return bind(st.selectbox, label, shelf, name, default, **options)
 
 
@@ -74,9 +81,7 @@ def number(label: str, shelf: Shelf, name: str, default: float | None, low: floa
     """A whole number if `low` is one. With no default, it can be left empty."""
     if isinstance(low, float):
         options = {"format": "%.10g", "max_value": 1e14, **options}
-    return bind(
-        st.number_input, label, shelf, name, default, min_value=low, value=None if default is None else "min", **options
-    )
+    return bind(st.number_input, label, shelf, name, default, min_value=low, **options)
 
 
 def slider(label: str, shelf: Shelf, name: str, default: float, span: Span, scale: float = 1, help: str = "") -> None:

@@ -46,6 +46,7 @@ def set_up(dataset: Dataset, top: DeltaGenerator) -> ResponseComparison | None:
             text.answer(f'To see how well "{file.outcome}" can be predicted, confirm the columns below.')
         controls.watch(job, lambda _: "Fitting a response model")
     with st.expander("What was read"):
+        roles.preview(file.table)
         roles.reading_details(dataset, file.table, [*file.table.notes, *sentences.no_outcome(file)], "gains")
     return job.result if job else None
 

@@ -130,8 +130,10 @@ def reading_details(upload: Upload, table: Table, notes: Sequence[str], *prefixe
     )
     if any(name in upload.settings for name in answers):
         st.button("Ask me the questions about this file again", on_click=upload.forget, args=answers)
-    preview = table.frame.head(20)
-    st.dataframe(preview[:, :200], hide_index=True, height=220)
+
+
+def preview(table: Table) -> None:
+    st.dataframe(table.frame[:4, :200], hide_index=True, row_height=28)
 
 
 def checklist(dataset: Dataset, columns: Checklist, prefix: str = "tick") -> None:
@@ -162,7 +164,9 @@ def checklist(dataset: Dataset, columns: Checklist, prefix: str = "tick") -> Non
             text.caption(f'"{name}" is left out. {why}')
     text.caption(f"{len(reasons) - 12:,} more are left out for such reasons." if len(reasons) > 12 else None)
     if ticked:
-        st.button("Untick all", f"{prefix}.none", on_click=tick_only, args=([],), type="tertiary")
+        st.button(
+            "Untick all", f"{prefix}.none", on_click=tick_only, args=([],), type="tertiary", icon=":material/deselect:"
+        )
 
 
 def settle(error: InputError, dataset: Dataset) -> None:

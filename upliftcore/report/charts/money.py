@@ -11,7 +11,7 @@ from upliftcore.report.charts import parts
 from upliftcore.report.charts.parts import BLUE, GREY, ORANGE, RED, axis, errors, figure, label, line, values
 from upliftcore.report.units import Unit, Units, decimals, percent
 
-_VERDICTS = {"pays": BLUE, "too close to call": "#A9A9A9", "loses": RED}
+_VERDICTS = {"pays": BLUE, "too close to call": parts.PALE, "loses": RED}
 
 
 def decile_bars(chosen: Recommendation, units: Units) -> go.Figure:

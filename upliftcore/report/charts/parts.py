@@ -14,7 +14,7 @@ Trace = dict[str, Any]
 
 # Okabe and Ito's colour-blind safe palette, with the blue and yellow moved to show on both light and dark.
 BLUE, ORANGE, GREEN, PINK, RED, SKY, OLIVE = "#2B8CD8", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#B5A400"
-GREY, VIOLET = "#8C8C8C", "#8F7BE0"
+GREY, PALE, VIOLET = "#8C8C8C", "#BDBDBD", "#8F7BE0"
 _MODELS = {
     "auto": BLUE,
     "s": ORANGE,
@@ -28,7 +28,7 @@ OTHERS = ("#A6761D", "#5F9EA0", "#B0567A", ORANGE, GREEN, PINK, RED, OLIVE)
 
 
 def model_colour(key: str, from_file: Sequence[str] = ()) -> str:
-    return OTHERS[from_file.index(key) % len(OTHERS)] if key in from_file else _MODELS.get(key, GREY)
+    return OTHERS[from_file.index(key) % len(OTHERS)] if key in from_file else _MODELS.get(key, PALE)
 
 
 def label(text: str) -> str:
@@ -77,12 +77,15 @@ def band(x: ArrayLike, lower: ArrayLike, upper: ArrayLike, colour: str, **more: 
 def errors(value: ArrayLike, lower: ArrayLike, upper: ArrayLike, factor: float = 1.0) -> Trace:
     middle, low, high = (np.asarray(column, dtype=float) for column in (value, lower, upper))
     above, below = values(high - middle, factor), values(middle - low, factor)
-    return {"type": "data", "array": above, "arrayminus": below, "color": GREY, "thickness": 1.4, "width": 3}
+    return {"type": "data", "array": above, "arrayminus": below, "color": "#7A7A7A", "thickness": 1.8, "width": 3}
 
 
 def axis(title: str, unit: Unit | None = None, **more: Any) -> Trace:
-    style = {"title": {"text": label(title)}, "automargin": True, "fixedrange": True}
-    return style | ({"tickprefix": label(unit.prefix), "hoverformat": ",.4~r"} if unit else {}) | more
+    """Plotly can put a minus sign before a dollar sign, but before no other, so other currencies go in the title."""
+    prefix = unit.prefix.strip() if unit else ""
+    sign, title = ("$", title) if prefix == "$" else ("", f"{title} ({prefix})" if prefix else title)
+    formats = {"tickformat": f"{sign},.6~r", "hoverformat": f"{sign},.3~r"} if unit else {}
+    return {"title": {"text": label(title)}, "automargin": True, "fixedrange": True} | formats | more
 
 
 def share_axis(title: str, **more: Any) -> Trace:
@@ -117,7 +120,7 @@ def marker(x: float, text: str, colour: str = GREY, *, right: bool = False) -> T
     note = {
         "x": x,
         "yref": "paper",
-        "y": 0.02,
+        "y": 0.07,
         "text": label(text),
         "showarrow": False,
         "xanchor": "right" if right else "left",

@@ -1,0 +1,103 @@
+"""Are the verdict and the intervals honest? `python -m benchmarks.calibration`
+
+Only `auto` is fitted: it alone drives the verdict and the recommendation, and its scores do not depend on the others.
+"""
+
+import argparse
+import multiprocessing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import upliftcore as uc
+from upliftcore.metrics.order import GRID
+
+COVERAGE_SIZES = {"coupon": 4_000, "rare_conversion": 20_000, "sparse_spend": 10_000}
+ROLES = {"treatment": "treated", "control": 0, "outcome": "outcome"}
+
+
+def compare(world: str, n: int, seed: int, **options) -> uc.Comparison | None:
+    """None if the arms differ so much by chance that the analyst would be asked about it."""
+    try:
+        return uc.compare_models(uc.load_campaign(uc.simulate(world, n, seed), **ROLES), ["auto"], seed, **options)
+    except uc.Question:
+        return None
+
+
+def true_qini_area(comparison: uc.Comparison) -> float:
+    """Of the very ranking that was measured."""
+    campaign, cells = comparison.campaign, comparison.rankings["auto"].order.grid
+    height = cells.top(GRID) @ cells.total(campaign.true_uplift) / campaign.customers * campaign.t.mean()
+    return float(np.trapezoid(height, GRID) - height[-1] / 2)
+
+
+def errors_and_ses(comparison: uc.Comparison) -> dict[str, list[tuple[float, float]]]:
+    """The coupon costs what the average customer gains, which is the hardest place to choose."""
+    truth, area, deciles = comparison.campaign.true_uplift, comparison.rankings["auto"].area("qini"), comparison.deciles
+    chosen = uc.recommend(comparison, uc.Economics(margin=1, coupon_cost=float(truth.mean())))
+    effect = comparison.campaign.effect
+    return {
+        "overall effect": [(effect.value - truth.mean(), effect.se)],
+        "deciles": list(zip(deciles["uplift"] - deciles["true_uplift"], deciles["se"], strict=True)),
+        "Qini area": [(area.value - true_qini_area(comparison), area.se)],
+        "recommended profit": [(chosen.profit.value - np.mean(chosen.send * (truth - truth.mean())), chosen.profit.se)],
+    }
+
+
+def coverage(pairs) -> tuple[float, float]:
+    """The share of 95% intervals that hold the truth, and the typical standard error over the typical actual error."""
+    error, se = np.array(pairs).T
+    return float(np.mean(np.abs(error) <= 1.96 * se + 1e-12)), float(np.sqrt(np.mean(se**2) / np.mean(error**2)))
+
+
+def one_coverage(world: str, n: int, seed: int):
+    return (comparison := compare(world, n, seed)) and errors_and_ses(comparison)
+
+
+def one_verdict(world: str, n: int, seed: int):
+    comparison = compare(world, n, seed)
+    return comparison and (comparison.targeting_helps, uc.recommend(comparison, uc.Economics(0.3, 3)).profit.value)
+
+
+def one_spread(seed: int):
+    pair = compare("coupon", 40_000, seed), compare("coupon", 40_000, seed, holdout=True, noise_reduction=False)
+    return all(pair) and [one.rankings["auto"].area("qini").value for one in pair]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--campaigns", type=int, default=300)
+    parser.add_argument("--spread-campaigns", type=int, default=100)
+    parser.add_argument("--first-seed", type=int, default=1)
+    parser.add_argument("--only", nargs="*", default=["verdict", "coverage", "spread", "acic"])
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    given = parser.parse_args()
+
+    with multiprocessing.get_context("spawn").Pool() as pool:
+
+        def run(task, count=given.campaigns):
+            return list(filter(None, pool.map(task, range(given.first_seed, given.first_seed + count), 5)))
+
+        if "verdict" in given.only:
+            helps, profit = np.array(run(partial(one_verdict, "flat", 4000))).T
+            print(f"flat, 4,000: targeting helps in {helps.mean():.1%} of {len(helps)}")
+            print(f"flat at break-even: mean profit {profit.mean():.4f}, SE {profit.std() / len(profit) ** 0.5:.4f}")
+            helps, _ = np.array(run(partial(one_verdict, "coupon", 1000))).T
+            print(f"coupon, 1,000: targeting helps in {helps.mean():.1%} of {len(helps)}", flush=True)
+        for world, n in COVERAGE_SIZES.items() if "coverage" in given.only else ():
+            found = run(partial(one_coverage, world, n))
+            for name in found[0]:
+                held, width = coverage([pair for one in found for pair in one[name]])
+                print(f"{world}, {n:,}, {name}: covered {held:.1%} of {len(found)}, SE / error {width:.2f}", flush=True)
+        if "spread" in given.only:
+            ours, plain = np.array(run(one_spread, given.spread_campaigns)).std(axis=0, ddof=1)
+            print(f"coupon, 40,000: Qini area spread {ours:.3f} against {plain:.3f}, ratio {ours / plain:.2f}")
+    if "acic" in given.only and (path := given.data / "acic2016.csv").exists():
+        campaign = uc.load_campaign(path, treatment="z", outcome="y", adjust=True)
+        overlap = next(check for check in uc.health_checks(campaign) if check.name == "Overlap")
+        print(f"acic2016 adjusted: {campaign.effect.value:.2f} (SE {campaign.effect.se:.2f}). {overlap.finding}")
+
+
+if __name__ == "__main__":
+    main()
