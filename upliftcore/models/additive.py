@@ -31,6 +31,14 @@ def link_slope(link: Link, mean: Floats) -> Floats:
     return mean if link == "log" else mean * (1 - mean)
 
 
+def _mean_index(link: Link, y: Floats) -> float:
+    """The link of the mean, finite even if nobody bought or everybody did."""
+    if link == "identity":
+        return float(y.mean())
+    mean = max(float(y.sum()), 0.5) / (len(y) + 0.5)
+    return float(np.log(mean if link == "log" else mean / (1 - mean)))
+
+
 def rank_columns(columns: Columns, y: Floats, rows: Ints) -> dict[int, float]:
     """Each column's relevance to the outcome, best first."""
     weight = np.full(len(rows), 1 / (y[rows].var() or 1))
@@ -48,8 +56,15 @@ def _blocks(column: Column, curved: bool) -> list[Floats]:
     return [column.lines, column.standardise(score), column.standardise(waves) / _WAVES]
 
 
+def _hurdle(y: Floats, groups: int, picked_from: float) -> float:
+    """Chance gives large z-scores to columns picked from many, and to any column when a few buyers are all there is."""
+    squares = (y - y.mean()) ** 2
+    telling_rows = squares.sum() ** 2 / (squares @ squares)
+    return float(1.5 + 2 * np.log(picked_from) + 2 * np.log1p(2 * groups / telling_rows))
+
+
 def _shrink(moments: Moments, group: Ints, rows: int, hurdle: float, quietest: float) -> tuple[Floats, float]:
-    """Ridge coefficients and the noise variance, with a penalty for each group from MacKay's (1992) updates.
+    """Ridge coefficients and the noise variance, with a penalty for each group from MacKay's evidence updates.
 
     A group fades out unless its squared z-score clears the `hurdle`. The noise is no less than `quietest`.
     """
@@ -63,9 +78,8 @@ def _shrink(moments: Moments, group: Ints, rows: int, hurdle: float, quietest: f
         coefficients[live] = inverse @ pull[live]
         freedom[live] = 1 - inverse.diagonal() / variance[live]
         noise = max((total - float(coefficients @ pull)) / rows, quietest)
-        variance = (np.bincount(group, coefficients**2) / (hurdle * noise * np.bincount(group, freedom) + 1e-300))[
-            group
-        ]
+        by_group = np.bincount(group, coefficients**2) / (hurdle * noise * np.bincount(group, freedom) + 1e-300)
+        variance = by_group[group]
     return coefficients, float(noise)
 
 
@@ -81,15 +95,12 @@ class Additive:
     def fit(self, link: Link) -> Surface:
         """Iteratively reweighted least squares. The surface is on the scale of the link."""
         y, rows = self.y[self.rows], self.rows
-        start = y.mean()
-        if link != "identity":
-            start = max(y.sum(), 0.5) / (len(y) + 0.5)
-            start = np.log(start if link == "log" else start / (1 - start))
+        start = _mean_index(link, y)
         usable = [j for j in self.ranked if len(self.columns[j].lines)]
         lines = np.cumsum([len(self.columns[j].lines) for j in usable])
         chosen = usable[: np.count_nonzero(lines <= np.clip(len(y) // 6, MIN_LINES, MAX_LINES))]
         if not chosen or np.ptp(y) == 0:
-            return Surface((), float(start))
+            return Surface((), start)
 
         curved = chosen[: min(MAX_CURVED, len(y) // 40)]
         blocks = {j: _blocks(self.columns[j], j in curved) for j in chosen}
@@ -98,10 +109,7 @@ class Additive:
         tables = {j: np.vstack(blocks[j]).astype(np.float32) for j in chosen}
         ends = np.cumsum([len(tables[j]) for j in chosen])
         bins = {j: self.columns[j].bins[rows] for j in chosen}
-        # Chance gives large z-scores to columns picked from many, and to any column when a few buyers are all there is.
-        squares = (y - y.mean()) ** 2
-        telling_rows = squares.sum() ** 2 / (squares @ squares)
-        hurdle = 1.5 + 2 * np.log(len(usable) / len(chosen)) + 2 * np.log1p(2 * len(sizes) / telling_rows)
+        hurdle = _hurdle(y, len(sizes), len(usable) / len(chosen))
 
         def fill(chunk: slice, out: Floats) -> None:
             for j, end in zip(chosen, ends, strict=True):

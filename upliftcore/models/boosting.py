@@ -1,6 +1,6 @@
 """The one place that imports and configures LightGBM."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from types import ModuleType
 from typing import Any
 
@@ -51,7 +51,7 @@ def _dataset(columns: Columns, target: Floats, rows: Bools, **options: object) -
     return lightgbm().Dataset(x, target[rows], **options)
 
 
-def _grow(dataset: Any, rounds: int, settings: dict[str, float], **options: object) -> list[Node]:
+def _grow(dataset: Any, rounds: int, settings: Mapping[str, float], **options: object) -> list[Node]:
     """The root of each tree that has a split."""
     booster = lightgbm().train(_SETTINGS | settings, dataset, rounds, keep_training_booster=True, **options)
     roots = (tree["tree_structure"] for tree in booster.dump_model()["tree_info"])
@@ -84,7 +84,7 @@ def boost(columns: Columns, target: Floats, learn: Bools, rounds: int | None = N
         stop = lightgbm().early_stopping(_PATIENCE, verbose=False)
         options = {"valid_sets": [_dataset(columns, target, ~learn, reference=known)], "callbacks": [stop]}
     settings = {"min_data_in_leaf": min(max(int(learn.sum()) // 40, 10), 50)}
-    return tuple(_read_tree(root, list(columns)) for root in _grow(known, rounds or MAX_TREES, {**settings}, **options))
+    return tuple(_read_tree(root, list(columns)) for root in _grow(known, rounds or MAX_TREES, settings, **options))
 
 
 def find_rules(columns: Columns, target: Floats, weight: Floats, *, trees: int, depth: int) -> list[tuple[float, Rule]]:

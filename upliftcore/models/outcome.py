@@ -47,7 +47,10 @@ class OutcomeModel:
 class OutcomeFit:
     model: OutcomeModel
     out_of_fold: Floats
-    """Predictions for the training rows, each from a fit that left that row's customer out."""
+    """Predictions for the training rows, each from a fit that left that row's customer out.
+
+    Only the link, the number of trees and one calibration slope are chosen with every outcome in view.
+    """
     columns: Columns
     relevance: dict[int, float]
     """How much each column says about the outcome, as in `bins.relevance`."""

@@ -39,7 +39,7 @@ class Term:
 
 @dataclass(frozen=True)
 class Tree:
-    """Laid out as in QuickScorer (Lucchese et al., 2015), so that no row has to walk down it.
+    """Laid out as bit masks (the QuickScorer scheme), so that no row has to walk down it.
 
     A row whose bin in `columns[i]` is above `cuts[i]` cannot end in the leaves whose bits are set in `left[i]`. It ends
     in the first leaf that no split rules out.
@@ -85,7 +85,7 @@ class Surface:
         return replace(self, constant=factor * self.constant, terms=tuple(terms), trees=tuple(trees))
 
     def evaluate(self, bins: Bins, rows: int) -> Floats:
-        total = np.full(rows, self.constant)
+        total = np.full(rows, self.constant, dtype=np.float64)
         parts: tuple[Term | Tree, ...] = (*self.terms, *self.trees)
         for part in parts:
             total += part.evaluate(bins)

@@ -17,7 +17,7 @@ from upliftcore.models.surface import Table, Term
 EXPECTED = -1
 """The column that holds each customer's expected outcome."""
 ORDER_PRIOR = (0.1, 0.65, 0.25, 0.05, 0.02)
-"""How likely an atom is to have no factors, one, two, and so on."""
+"""The relative odds that an atom has no factors, one, two, and so on."""
 MAX_FACTORS = len(ORDER_PRIOR) - 1
 MIN_SHAPE_PRIOR = 0.01
 MAX_LINES = 128
@@ -25,6 +25,7 @@ MAX_SHAPED = 32
 """Columns that may take any shape. Those less promising only get lines."""
 MAX_PROBES = 64
 OUTCOME_BONUS = 5
+"""Added to the prior odds, from 1, of a column that clearly predicts the outcome. A wide table adds more."""
 
 Anchor = Literal["mean", "low", "high"]
 _CENTRED: tuple[Anchor, ...] = ("mean",)
@@ -77,7 +78,9 @@ class Dictionary:
     columns: Columns
     shapes: dict[int, Shapes]
     lines: list[Factor]
+    """The shapes that are always under consideration."""
     room: Table
+    """What a scaled atom is multiplied by: see `OutcomeModel.room`."""
     column_prior: dict[int, float]
     """The chance that a factor is about each column, most promising first."""
     _tables: dict[Factor, Table] = field(default_factory=dict)

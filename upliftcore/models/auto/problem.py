@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from upliftcore.arrays import Floats, Ints
+from upliftcore.arrays import Floats
 from upliftcore.models.additive import Additive, rank_columns
 from upliftcore.models.auto.atoms import EXPECTED
 from upliftcore.models.bins import Columns, relevance

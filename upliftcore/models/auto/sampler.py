@@ -2,6 +2,7 @@
 
 The effect is the sum of a few slots, each empty or holding one atom, and of groups whose atoms all get a little.
 Variances are in units of a typical coefficient's sampling variance, so they read as squared z-scores.
+`gram` is the atoms' weighted cross-products and `pull` their cross-products with the target, in the same units.
 """
 
 from collections.abc import Sequence
@@ -106,9 +107,8 @@ def sample(
             belief = _posterior(prior.atoms(others, len(slots)), np.append(evidence, 0))
             atom = _draw(rng, belief)
             if atom < len(pull):
-                level = _draw(
-                    rng, _posterior(levels, log_evidence(SLOT_VARIANCES, left.information[atom], left.pull[atom]))
-                )
+                evidence = log_evidence(SLOT_VARIANCES, left.information[atom], left.pull[atom])
+                level = _draw(rng, _posterior(levels, evidence))
                 left.add(atom, SLOT_VARIANCES[level])
                 slots[i] = atom, level
             chance += belief[:-1]
