@@ -1,9 +1,13 @@
 """Small builders that several test files use."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
+
+import upliftcore as uc
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -27,3 +31,25 @@ def blocks(*tied):
         t += [1] * treated + [0] * control
         score += [-place] * (treated + control)
     return np.array(y), np.array(t), np.array(score)
+
+
+def arms(seed=0, **counts):
+    """A frame from `label=(buyers, customers)`, shuffled, with one useless feature."""
+    rng = np.random.default_rng(seed)
+    frame = pl.DataFrame(
+        {
+            "group": [label for label, (_, among) in counts.items() for _ in range(among)],
+            "converted": [y for pair in counts.values() for y in buyers(*pair)],
+        }
+    )
+    return frame.with_columns(noise=rng.normal(size=frame.height))[rng.permutation(frame.height)]
+
+
+@cache
+def fitted(scenario="coupon", n=8000, models=("auto",), seed=0):
+    """Shared between tests, which is safe because results are frozen."""
+    return uc.compare_models(uc.load_campaign(uc.simulate(scenario, n, seed)), models)
+
+
+def with_ids(frame):
+    return frame.with_columns(customer_id=pl.Series([f"{i:06d}" for i in range(frame.height)]))

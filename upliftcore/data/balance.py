@@ -10,6 +10,7 @@ import polars as pl
 from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.data.binning import as_bins, as_numbers, rows_to_check
 from upliftcore.data.checklist import one_row_each
+from upliftcore.data.series import each_column
 from upliftcore.errors import Question
 
 ALPHA = 0.001
@@ -61,7 +62,7 @@ def check_balance(frame: pl.DataFrame, y: Floats, t: Bools, customer: Ints | Non
     surplus = y[picked] - np.where(arm, y[picked][arm].mean(), y[picked][~arm].mean())
     half = np.random.default_rng(0).integers(0, 2, len(picked))
     p_values, prediction = {}, np.zeros(len(picked))
-    for column in frame:
+    for name, column in each_column(frame):
         values, ordered = as_numbers(column.gather(picked)), column.dtype != pl.String
         bins = as_bins(values, _TENTHS, ordered=ordered)
         p = _bins_p(bins, arm)
@@ -69,7 +70,7 @@ def check_balance(frame: pl.DataFrame, y: Floats, t: Bools, customer: Ints | Non
             # Every row takes part where it can: a large test is misled by gaps too small to show in a sample.
             everyone = customer is None and len(picked) < len(t)
             p = min(p, gap_p(as_numbers(column), t) if everyone else gap_p(values, arm))
-        p_values[column.name] = min(1.0, p * tests)
+        p_values[name] = min(1.0, p * tests)
         prediction += _from_other_half(bins, surplus, half)
     return Balance(p_values, min(1.0, gap_p(prediction, arm) * tests))
 

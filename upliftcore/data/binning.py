@@ -5,6 +5,7 @@ import polars as pl
 
 from upliftcore.arrays import Floats, Ints
 from upliftcore.data.reading import yes_no
+from upliftcore.data.series import commonest_first
 
 
 def rows_to_check(columns: int) -> int:
@@ -19,8 +20,7 @@ def as_numbers(column: pl.Series) -> Floats:
     answers = yes_no(column)
     if answers is not None:
         return answers.cast(pl.Float64).to_numpy()
-    counts = column.drop_nulls().rename("label").value_counts().sort("count", "label", descending=[True, False])
-    return (column.cast(pl.Enum(counts["label"])).to_physical().cast(pl.Float64) + 1).to_numpy()
+    return (column.cast(pl.Enum(commonest_first(column))).to_physical().cast(pl.Float64) + 1).to_numpy()
 
 
 def as_bins(values: Floats, shares: Floats, *, ordered: bool) -> Ints:

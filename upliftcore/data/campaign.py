@@ -65,6 +65,16 @@ class Campaign:
             return np.broadcast_to(self.treated / self.customers, self.customers)
         return self.adjustment.propensity
 
+    @cached_property
+    def without_overlap(self) -> float:
+        """The share of customers whose odds of the offer are over ten times, or under a tenth of, the overall odds."""
+        odds = self.propensity / (1 - self.propensity) * (self.customers - self.treated) / self.treated
+        return float(np.mean((odds < 0.1) | (odds > 10)))
+
+    @property
+    def poor_overlap(self) -> bool:
+        return self.adjusted and self.without_overlap > 0.05
+
     @property
     def customers(self) -> int:
         return len(self.rows)
@@ -181,7 +191,7 @@ def _take(column: pl.Series, rows: Ints) -> pl.Series:
 
 
 def feature_frame(table: Table, features: Iterable[str], rows: Ints) -> pl.DataFrame:
-    return pl.DataFrame([_take(table.column(name), rows) for name in features])
+    return pl.DataFrame({name: _take(table.column(name), rows) for name in features})
 
 
 def number_column(table: Table, name: str, rows: Ints) -> Floats:

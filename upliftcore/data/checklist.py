@@ -11,6 +11,7 @@ from upliftcore.data import guessing
 from upliftcore.data.binning import rows_to_check
 from upliftcore.data.leaks import LeakScreen
 from upliftcore.data.reading import Table
+from upliftcore.data.series import each_column
 from upliftcore.errors import InputError
 
 
@@ -37,7 +38,10 @@ class Checklist:
             why = self.unusable.get(name, "It already has another role.")
             if why != _ONE_VALUE:
                 raise InputError(f'"{name}" cannot be a feature. {why} Leave it out.')
-        return [table.column(name).name for name in self.columns if name in chosen]
+        used = [name for name in self.columns if name in chosen]
+        for name in used:
+            table.column(name)  # raises if it could not be read
+        return used
 
 
 _ONE_VALUE = "It has the same value in every row."
@@ -62,25 +66,25 @@ def build_checklist(
     picked = one_row_each(len(rows), customer, rows_to_check(table.frame.width))
     screen = LeakScreen(y[picked], None if arm is None else arm[picked])
     columns, suspects, unusable = [], {}, {}
-    for whole in table.frame:
-        if whole.name in taken:
+    for name, whole in each_column(table.frame):
+        if name in taken:
             continue
         column = whole.gather(rows[picked])
-        if why := _unusable(whole, column, whole.name in table.problems):
-            unusable[column.name] = why
+        if why := _unusable(name, whole, column, name in table.problems):
+            unusable[name] = why
             continue
-        columns.append(column.name)
-        if guessing.is_score(column):
-            suspects[column.name] = "It looks like another model's score, which may have been fitted on these results."
+        columns.append(name)
+        if guessing.is_score(name, column):
+            suspects[name] = "It looks like another model's score, which may have been fitted on these results."
         elif why := screen.reason(column):
-            suspects[column.name] = why
+            suspects[name] = why
     return Checklist(tuple(columns), suspects, unusable)
 
 
-def _unusable(whole: pl.Series, sample: pl.Series, has_problem: bool) -> str | None:
-    if guessing.is_truth(whole.name):
+def _unusable(name: str, whole: pl.Series, sample: pl.Series, has_problem: bool) -> str | None:
+    if guessing.is_truth(name):
         return "It is the simulation's answer key."
-    if guessing.identifies(sample) or (whole.dtype.is_integer() and _counts_rows(whole)):
+    if guessing.identifies(name, sample) or (whole.dtype.is_integer() and _counts_rows(whole)):
         return "Nearly every row has its own value, as in an ID or free text."
     if not has_problem and sample.head(100).n_unique() == 1 and whole.n_unique() == 1:
         return _ONE_VALUE

@@ -8,6 +8,7 @@ import polars as pl
 
 from upliftcore.arrays import Floats, Ints
 from upliftcore.data.reading import Table, label_key, labels, yes_no
+from upliftcore.data.series import each_column
 from upliftcore.data.simulation import TRUTH
 
 MAX_ARMS = 30
@@ -57,22 +58,22 @@ def sample_rows(height: int, most: int) -> Ints:
     return np.sort(np.random.default_rng(0).choice(height, most, replace=False, shuffle=False))
 
 
-def _glance(table: Table, taken: Collection[str | None]) -> list[pl.Series]:
+def _glance(table: Table, taken: Collection[str | None]) -> list[tuple[str, pl.Series]]:
     sample = table.frame[sample_rows(table.frame.height, 5000)]
-    return [column for column in sample if column.name not in taken and not is_truth(column.name)]
+    return [(name, column) for name, column in each_column(sample) if name not in taken and not is_truth(name)]
 
 
 def is_truth(name: str) -> bool:
     return name.lower().startswith(TRUTH)
 
 
-def is_score(column: pl.Series) -> bool:
+def is_score(title: str, column: pl.Series) -> bool:
     """Whether a column looks like another model's output."""
-    name = words(column.name)
+    name = words(title)
     return column.dtype.is_numeric() and bool(name & _MODEL) and not name & _TRAIT
 
 
-def identifies(column: pl.Series) -> bool:
+def identifies(title: str, column: pl.Series) -> bool:
     """Whether nearly every row has its own value, in the way of an ID or of free text."""
     values = column.drop_nulls()
     if len(values) < 20 or not (column.dtype == pl.String or column.dtype.is_integer()):
@@ -80,7 +81,7 @@ def identifies(column: pl.Series) -> bool:
     distinct = values.n_unique()
     if column.dtype == pl.String:
         return distinct > max(0.5 * len(values), 50) or distinct == len(values)
-    if words(column.name) & {"id", "uuid", "phone", "index", "row", "unnamed"}:
+    if words(title) & {"id", "uuid", "phone", "index", "row", "unnamed"}:
         return distinct > 0.5 * len(values)
     numbers = values.to_numpy()
     return distinct == len(values) and float(numbers.max()) - float(numbers.min()) < 1.5 * len(values)
@@ -89,8 +90,8 @@ def identifies(column: pl.Series) -> bool:
 def guess_treatment(table: Table, taken: Collection[str | None] = ()) -> str | None:
     """A column needs a telling name or a telling label: being split in half, as gender is, is not enough."""
     best, best_marks = None, 0
-    for column in _glance(table, taken):
-        name = words(column.name) - _FILLER
+    for title, column in _glance(table, taken):
+        name = words(title) - _FILLER
         if column.n_unique() > 3 * MAX_ARMS or name & _EARLIER:
             continue
         found = [words(label) for label in labels(column).drop_nulls().unique()]
@@ -101,7 +102,7 @@ def guess_treatment(table: Table, taken: Collection[str | None] = ()) -> str | N
         if marks or name & _MAYBE_ARM:
             marks += any(label & _NOTHING for label in found)
         if marks > best_marks:
-            best, best_marks = column.name, marks
+            best, best_marks = title, marks
     return best
 
 
@@ -130,15 +131,15 @@ def guess_control(treatment: str, arms: Sequence[str]) -> str | None:
 def guess_outcome(table: Table, taken: Collection[str | None] = (), *, only_yes_no: bool = False) -> str | None:
     """The column with the likeliest name, or else the last that could be one."""
     best, best_marks = None, -1
-    for column in _glance(table, taken):
-        name = words(column.name)
+    for title, column in _glance(table, taken):
+        name = words(title)
         marks = max((len(_OUTCOMES) - i for i, hints in enumerate(_OUTCOMES) if name & hints), default=0)
         two_valued = yes_no(column) is not None or (marks > 0 and column.drop_nulls().n_unique() == 2)
-        if not (two_valued or (column.dtype.is_numeric() and not only_yes_no)) or is_score(column):
+        if not (two_valued or (column.dtype.is_numeric() and not only_yes_no)) or is_score(title, column):
             continue
         marks = 0 if name & _EARLIER else 2 * marks + (marks > 0 and len(name) == 1)
         if marks >= best_marks:
-            best, best_marks = column.name, marks
+            best, best_marks = title, marks
     return best
 
 
@@ -155,11 +156,11 @@ def guess_lower_is_better(outcome: str) -> bool:
 
 def guess_customer_id(table: Table, taken: Collection[str | None] = (), *, by_name_only: bool = False) -> str | None:
     best, best_marks = None, 0
-    for column in _glance(table, taken):
-        name = words(column.name)
+    for title, column in _glance(table, taken):
+        name = words(title)
         if name & _PERSON and name <= _PERSON | _KEY and column.n_unique() > (10 if name & _KEY else len(column) / 2):
             marks = 4
-        elif not identifies(column):
+        elif not identifies(title, column):
             continue
         elif name & (_KEY | {"email"}):
             marks = 3 if len(name) == 1 else 2
@@ -168,7 +169,7 @@ def guess_customer_id(table: Table, taken: Collection[str | None] = (), *, by_na
         else:
             marks = int(column.dtype == pl.String and column.is_unique().all() and not column.str.contains(" ").any())
         if marks > best_marks:
-            best, best_marks = column.name, marks
+            best, best_marks = title, marks
     return best
 
 

@@ -14,7 +14,6 @@ from upliftcore.metrics.estimate import Z95
 Status = Literal["healthy", "problem", "too little data"]
 Z_POWER = 0.8416212335729143  # 80% power
 _FEWEST_BUYERS = 30
-_POOR_OVERLAP = 0.05
 
 
 @dataclass(frozen=True)
@@ -75,11 +74,9 @@ _CONFIRM = "Confirm with whoever ran the test that the split was random."
 def _overlap(campaign: Campaign) -> Check | None:
     if not campaign.adjusted:
         return None
-    share = campaign.treated / campaign.customers
-    odds = campaign.propensity / (1 - campaign.propensity) * (1 - share) / share
-    lonely = float(np.mean((odds < 0.1) | (odds > 10)))
+    lonely = campaign.without_overlap
     found = f"{lonely:.0%} of customers have almost no look-alikes in the other arm."
-    if lonely > _POOR_OVERLAP:
+    if campaign.poor_overlap:
         advice = "For them the effect is a guess from few rows. Confirm it with a randomised test before spending."
         return Check("Overlap", "problem", f"Poor overlap: {found}", advice)
     return Check("Overlap", "healthy", found)

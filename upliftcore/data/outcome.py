@@ -9,6 +9,7 @@ import polars as pl
 from upliftcore.arrays import Floats, Ints
 from upliftcore.data.guessing import guess_money
 from upliftcore.data.reading import Table, label_key, labels, yes_no
+from upliftcore.data.series import commonest_first, unnamed
 from upliftcore.errors import InputError, Question
 
 BlankOutcome = Literal["zero", "drop"]
@@ -34,7 +35,7 @@ def read_outcome(
         raise InputError(f'The outcome "{name}" is blank in every row. Choose another column.')
     answers = yes_no(column) if success is None else None
     if answers is None and (success is not None or not column.dtype.is_numeric()):
-        answers = _two_labels(table, column, success)
+        answers = _two_labels(table, name, success)
     values = (column if answers is None else answers).cast(pl.Float64)
     blanks = values.null_count()
     if blank is None and blanks > max(3, 0.005 * len(values)):
@@ -60,21 +61,21 @@ def read_outcome(
     return Outcome(array, "money" if is_money else "count", blanks)
 
 
-def _two_labels(table: Table, column: pl.Series, success: str | None) -> pl.Series:
-    merged = labels(column)
-    counts = merged.drop_nulls().rename("label").value_counts().sort("count", "label", descending=[True, False])
-    found = counts["label"].to_list()
+def _two_labels(table: Table, name: str, success: str | None) -> pl.Series:
+    merged = labels(table.column(name))
+    found = commonest_first(merged).to_list()
     if len(found) > 2:
         row = table.row_number((merged == found[2]).arg_max() or 0)
         raise InputError(
-            f'The outcome "{column.name}" must be yes/no or an amount, but it has {len(found):,} different values, '
-            f'such as "{found[0]}", "{found[1]}" and, in row {row}, "{found[2]}". Correct them or choose another column.'
+            f'The outcome "{name}" must be yes/no or an amount, but it has {len(found):,} different values, '
+            f'such as "{found[0]}", "{found[1]}" and, in row {row}, "{found[2]}". Correct them or choose '
+            "another column."
         )
     for label in found:
         if success is not None and label_key(label) == label_key(success):
             return merged.is_in([label])
     raise Question(
-        f'Which value of "{column.name}" is the event to count?',
+        f'Which value of "{name}" is the event to count?',
         option="success",
         choices={label: label for label in found},
     )
@@ -86,7 +87,7 @@ def repeated_customers(table: Table, customer_id: str | None) -> Ints | None:
         return None
     if customer_id not in table.frame.columns:
         table.column(customer_id)  # raises, with the nearest names
-    stored = table.frame.get_column(customer_id).drop_nulls()
+    stored = unnamed(table.frame, customer_id).drop_nulls()
     if stored.n_unique() == len(stored) == table.frame.height:
         return None
     ids = table.as_typed(customer_id).str.strip_chars().replace("", None)

@@ -12,6 +12,7 @@ from upliftcore.data.campaign import number_column
 from upliftcore.data.checklist import Checklist, build_checklist, names
 from upliftcore.data.outcome import read_outcome, repeated_customers
 from upliftcore.data.reading import Table
+from upliftcore.data.series import unnamed
 from upliftcore.data.trial import Roles
 from upliftcore.errors import InputError
 
@@ -32,7 +33,7 @@ class Responses:
 
     @property
     def likely_scores(self) -> list[str]:
-        return [name for name in self.checklist.columns if guessing.is_score(self.table.frame.get_column(name))]
+        return [name for name in self.checklist.columns if guessing.is_score(name, unnamed(self.table.frame, name))]
 
     def using(self, features: Iterable[str] | None, exclude: Iterable[str], scores: Iterable[str] | None) -> Self:
         """With these features and score columns. None takes those that look right."""

@@ -11,6 +11,7 @@ from upliftcore.data import guessing
 from upliftcore.data.checklist import Checklist, build_checklist
 from upliftcore.data.outcome import BlankOutcome, OutcomeKind, read_outcome, repeated_customers
 from upliftcore.data.reading import Table, label_key, labels, yes_no
+from upliftcore.data.series import commonest_first, unnamed
 from upliftcore.errors import InputError, Question
 
 BLANK = "(blank)"
@@ -71,7 +72,7 @@ class Trial:
     @cached_property
     def yes_no_columns(self) -> list[str]:
         frame = self.table.frame
-        return [name for name in self.checklist.columns if yes_no(frame.get_column(name).head(10_000)) is not None]
+        return [name for name in self.checklist.columns if yes_no(unnamed(frame, name).head(10_000)) is not None]
 
     @cached_property
     def checklist(self) -> Checklist:
@@ -96,19 +97,19 @@ def read_arms(table: Table, treatment: str) -> tuple[pl.Series, list[str]]:
     """Each row's arm, and the arms, largest first. Blank counts as one, since it can mean "no offer"."""
     column = table.column(treatment)
     if column.head(5000).n_unique() <= 10 * guessing.MAX_ARMS:
-        column = labels(column).fill_null(BLANK).rename("label")
-    counts = column.rename("label").value_counts().sort("count", "label", descending=[True, False])
-    if counts.height > guessing.MAX_ARMS + 1:
+        column = labels(column).fill_null(BLANK)
+    found = commonest_first(column)
+    if len(found) > guessing.MAX_ARMS + 1:
         raise InputError(
-            f'"{treatment}" has {counts.height:,} different values, and a test can have at most {guessing.MAX_ARMS} '
+            f'"{treatment}" has {len(found):,} different values, and a test can have at most {guessing.MAX_ARMS} '
             "arms. Choose the column that says who got the offer."
         )
-    if counts.height == 1:
+    if len(found) == 1:
         raise InputError(
-            f'Every row of "{treatment}" is "{counts["label"][0]}", so there is only one arm. '
+            f'Every row of "{treatment}" is "{found[0]}", so there is only one arm. '
             "Uplift needs both customers who got the offer and a control group who did not."
         )
-    return column, counts["label"].to_list()
+    return column, found.to_list()
 
 
 def match_arm(wanted: object, arms: list[str] | tuple[str, ...], treatment: str) -> str:

@@ -42,10 +42,13 @@ class ListOptions:
 
     def identify(self, table: Table, rows: Ints | None = None) -> tuple[pl.Series, Bools]:
         """Each customer's ID as typed, or else their row in the file, and whether they may not be contacted."""
-        ids = table.as_typed(self.customer_id) if self.customer_id else table.row_numbers.alias("row")
+        ids = table.as_typed(self.customer_id) if self.customer_id else table.row_numbers
         blocked = flag_column(table, self.do_not_contact) if self.do_not_contact else np.zeros(len(ids), dtype=bool)
-        ids = ids.alias(f"{ids.name}_id") if ids.name in _OWN_COLUMNS else ids
-        return (ids, blocked) if rows is None else (ids.gather(rows), blocked[rows])
+        if rows is not None:
+            ids, blocked = ids.alias("").gather(rows), blocked[rows]
+        return ids.alias(
+            f"{self.customer_id}_id" if self.customer_id in _OWN_COLUMNS else self.customer_id or "row"
+        ), blocked
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,7 @@ class Picker:
 
 def _keys(ids: pl.Series) -> Ints:
     """A 64-bit hash of each ID, or 0 for a blank. Padding is ignored, and so is letter case in an e-mail address."""
-    text = ids.cast(pl.String).str.strip_chars().replace("", None)
+    text = ids.alias("").cast(pl.String).str.strip_chars().replace("", None)
     is_address = text.str.contains("@", literal=True)
     if is_address.any():
         text = text.str.to_lowercase().zip_with(is_address, text)

@@ -1,9 +1,9 @@
 """Correcting for who got the offer, in tests that were not a coin flip."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -17,12 +17,14 @@ from upliftcore.models.crossfit import FOLDS, in_batches, training_rows
 from upliftcore.models.dummies import Filled
 from upliftcore.models.fitting import encode_campaign
 from upliftcore.models.outcome import fit_outcome
+from upliftcore.models.responding import _REPEATABLE as REPEATABLE
 from upliftcore.models.training import Training
-from upliftcore.models.workers import single_threaded_blas, thread_pool
+from upliftcore.models.workers import thread_pool
 
 _MOST_ODDS = 50  # times or over the overall odds: no one customer may stand in for more than that many
 _SHORT_SCALE = 12
-_STRENGTHS = (0.01, 0.3)  # of the fit against its penalty; the one that predicts held-out arms best is kept
+_STRENGTHS = (0.01, 0.3)  # of a logistic fit against its penalty
+_TREES = {"objective": "binary", "learning_rate": 0.05, "num_leaves": 6, "min_data_in_leaf": 40}
 _MOST_ROWS = 100_000
 
 
@@ -53,28 +55,36 @@ def _fit_adjustment(training: Training) -> Adjustment:
 
 
 def fit_propensity(training: Training, eligible: Bools | None = None) -> Floats:
-    """Cross-fitted logistic regression, clipped. Only `eligible` rows are trained on; all are scored."""
+    """Cross-fitted and clipped, from whichever candidate predicts held-out arms best.
+
+    Only `eligible` rows are trained on; all are scored.
+    """
+    library = lightgbm()
     from sklearn.linear_model import LogisticRegression
 
-    eligible = np.ones(len(training.t), dtype=bool) if eligible is None else eligible
+    allowed = np.ones(len(training.t), dtype=bool) if eligible is None else eligible
     design, fold = _Design(training), training.folds(FOLDS)
-    log_odds = np.empty((len(_STRENGTHS), len(training.t)))
-    with single_threaded_blas():
-        for k in range(FOLDS):
-            rows, held_out = training_rows(training, (fold != k) & eligible), np.flatnonzero(fold == k)
-            rows = rows[sample_rows(len(rows), _MOST_ROWS)]
-            x, model = design(training.x[rows]), LogisticRegression(max_iter=500, warm_start=True)
-            for i, strength in enumerate(_STRENGTHS):
-                model.set_params(C=strength).fit(x, training.t[rows])
-                log_odds[i, held_out] = in_batches(partial(design.log_odds, model), training.x, held_out)
-    loss = np.logaddexp(0, np.where(training.t, -log_odds, log_odds))[:, eligible].sum(axis=1)
-    share = training.t[eligible].mean()
+    log_odds = np.empty((len(_STRENGTHS) + 1, len(training.t)))
+
+    def fit_without(k: int) -> None:
+        rows, held_out = training_rows(training, (fold != k) & allowed), np.flatnonzero(fold == k)
+        rows = rows[sample_rows(len(rows), _MOST_ROWS)]
+        x, t = design(training.x[rows]), training.t[rows]
+        lines = [LogisticRegression(C=strength, max_iter=500).fit(x, t).decision_function for strength in _STRENGTHS]
+        trees = library.train(_TREES | REPEATABLE, library.Dataset(x, t), 150)
+        for i, predict in enumerate([*lines, partial(trees.predict, raw_score=True, num_threads=1)]):
+            log_odds[i, held_out] = in_batches(partial(design.apply, predict), training.x, held_out)
+
+    with thread_pool() as pool:
+        list(pool.map(fit_without, range(FOLDS)))
+    loss = np.logaddexp(0, np.where(training.t, -log_odds, log_odds))[:, allowed].sum(axis=1)
+    share = training.t[allowed].mean()
     centre, limit = np.log(share / (1 - share)), np.log(_MOST_ODDS)
     return np.asarray(1 / (1 + np.exp(-log_odds[loss.argmin()].clip(centre - limit, centre + limit))))
 
 
 class _Design:
-    """Standardised columns with their far tails trimmed. A short scale, such as a wave number, gets a flag per value."""
+    """Standardised columns with their far tails trimmed. A short scale, such as a wave, gets a flag per value."""
 
     def __init__(self, training: Training) -> None:
         self._filled = Filled(training)
@@ -88,8 +98,8 @@ class _Design:
     def __call__(self, x: Floats) -> Floats:
         return np.asarray(((self._widen(self._filled(x)) - self._mean) / self._scale).clip(-5, 5))
 
-    def log_odds(self, model: Any, x: Floats) -> Floats:
-        return np.asarray(model.decision_function(self(x)))
+    def apply(self, predict: Callable[[Floats], Floats], x: Floats) -> Floats:
+        return predict(self(x))
 
     def _widen(self, x: Floats) -> Floats:
         return np.hstack([x, x[:, self._columns] == self._values])

@@ -8,6 +8,7 @@ import polars as pl
 
 from upliftcore.arrays import Floats, Ints
 from upliftcore.data.checklist import one_row_each
+from upliftcore.data.series import each_column, unnamed
 from upliftcore.metrics.ranking import slice_table
 from upliftcore.metrics.sums import Sample, Sums
 from upliftcore.models.comparison import Comparison
@@ -53,30 +54,35 @@ def mean_and_variance(moments: Floats) -> tuple[Floats, Floats]:
 
 
 def find_drivers(comparison: Comparison) -> pl.DataFrame:
-    """Columns across which measured uplift differs beyond chance, with the size of that spread.
+    """Columns across which measured uplift differs beyond chance. There are none unless targeting helps."""
+    worth_looking = comparison.targeting_helps and comparison.campaign.features
+    found = stepwise_drivers(uplift_signal(comparison, np.arange(len(comparison.fold)))) if worth_looking else []
+    schema = {"feature": pl.String, "spread": pl.Float64, "se": pl.Float64}
+    return pl.DataFrame(found, schema, orient="row").sort("spread", descending=True)
+
+
+def stepwise_drivers(signal: Signal) -> list[tuple[str, float, float]]:
+    """Each driver with the spread of uplift across it, and that spread's error.
 
     They are taken one at a time, each after allowing for those before, so that a column is not credited for merely
-    going along with a real driver. There are none without evidence that targeting helps.
+    going along with a real driver.
     """
     from scipy.special import chdtrc
 
+    groups = int(np.clip(len(signal.rows) / max(2 * signal.fewest, 500), 2, 10))
+    left = {name: group_column(column, groups).group for name, column in each_column(signal.frame)}
+    unexplained, bar = signal.uplift, _ALPHA / len(left)
     found: list[tuple[str, float, float]] = []
-    if comparison.targeting_helps and comparison.campaign.features:
-        signal = uplift_signal(comparison, np.arange(len(comparison.fold)))
-        groups = int(np.clip(len(signal.rows) / max(2 * signal.fewest, 500), 2, 10))
-        left = {column.name: group_column(column, groups).group for column in signal.frame}
-        unexplained, bar = signal.uplift, _ALPHA / len(left)
-        while left and len(found) < _MOST_DRIVERS:
-            tests = {name: _spread(group, unexplained, signal.fewest) for name, group in left.items()}
-            passed = [name for name, (chi2, df, _) in tests.items() if df > 0 and chdtrc(df, chi2) < bar]
-            if not passed:
-                break
-            name = max(passed, key=lambda name: tests[name][0] - tests[name][1])
-            (chi2, df, spread), group = tests[name], left.pop(name)
-            unexplained = unexplained - mean_and_variance(group_moments(group, unexplained, 0))[0][group]
-            found.append((name, spread, spread * math.sqrt(chi2 - df / 2) / (chi2 - df)))
-    schema = {"feature": pl.String, "spread": pl.Float64, "se": pl.Float64}
-    return pl.DataFrame(found, schema, orient="row").sort("spread", descending=True)
+    while left and len(found) < _MOST_DRIVERS:
+        tests = {name: _spread(group, unexplained, signal.fewest) for name, group in left.items()}
+        passed = {name: chi2 - df for name, (chi2, df, _) in tests.items() if df > 0 and chdtrc(df, chi2) < bar}
+        if not passed:
+            break
+        name = max(passed, key=passed.__getitem__)
+        (chi2, df, spread), group = tests[name], left.pop(name)
+        unexplained = unexplained - mean_and_variance(group_moments(group, unexplained, 0))[0][group]
+        found.append((name, spread, spread * math.sqrt(chi2 - df / 2) / (chi2 - df)))
+    return found
 
 
 def _spread(group: Ints, uplift: Floats, fewest: float) -> tuple[float, int, float]:
@@ -101,5 +107,5 @@ def uplift_by_group(comparison: Comparison, group: Ints, names: list[str], rows:
 
 
 def uplift_across(comparison: Comparison, feature: str) -> pl.DataFrame:
-    grouped = group_column(comparison.frame.get_column(feature), 8)
+    grouped = group_column(unnamed(comparison.frame, feature), 8)
     return uplift_by_group(comparison, grouped.group, grouped.names).filter(pl.col("customers") > 0)

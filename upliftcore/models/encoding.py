@@ -10,6 +10,7 @@ import polars as pl
 
 from upliftcore.arrays import Floats
 from upliftcore.data.reading import Kind, Table, label_key, yes_no
+from upliftcore.data.series import each_column, unnamed
 from upliftcore.errors import InputError
 
 MAX_CATEGORIES = 1000
@@ -31,21 +32,21 @@ class Feature:
     """Whether `Yes`, `TRUE` and `1` are one category."""
 
     @classmethod
-    def learn(cls, column: pl.Series) -> Self:
+    def learn(cls, name: str, column: pl.Series) -> Self:
         if column.dtype.is_numeric() or column.dtype == pl.Null:
-            return cls(column.name, "number")
+            return cls(name, "number")
         if column.dtype.is_temporal():
-            return cls(column.name, "date")
+            return cls(name, "date")
         counts, seen = Counter[str](), column.drop_nulls().rename("label").value_counts()
         is_yes_no = yes_no(seen["label"]) is not None
         for label, count in seen.iter_rows():
             counts[_spelling(label, is_yes_no)] += count
         ranked = sorted(counts, key=lambda label: (-counts[label], label))
-        return cls(column.name, "text", tuple(ranked[:MAX_CATEGORIES]), is_yes_no)
+        return cls(name, "text", tuple(ranked[:MAX_CATEGORIES]), is_yes_no)
 
     def encode(self, column: pl.Series) -> Floats:
         if self.kind == "text":
-            text, code = column.cast(pl.String).alias(""), {label: i for i, label in enumerate(self.categories)}
+            text, code = column.cast(pl.String), {label: i for i, label in enumerate(self.categories)}
             seen = text.unique().drop_nulls()
             codes = pl.Series([code.get(_spelling(label, self.yes_no)) for label in seen], dtype=pl.Float32)
             return text.replace_strict(seen, codes, default=None, return_dtype=pl.Float32).to_numpy()
@@ -60,7 +61,7 @@ class Encoder:
 
     @classmethod
     def learn(cls, frame: pl.DataFrame) -> Self:
-        return cls(tuple(Feature.learn(column) for column in frame))
+        return cls(tuple(Feature.learn(*named) for named in each_column(frame)))
 
     @property
     def levels(self) -> tuple[int, ...]:
@@ -73,13 +74,13 @@ class Encoder:
     def encode_table(self, table: Table) -> Floats:
         """The table must have been read with `kinds`."""
         require_columns(table, self.kinds)
-        return self.encode(pl.DataFrame([table.column(name) for name in self.kinds]))
+        return self.encode(pl.DataFrame({name: table.column(name) for name in self.kinds}))
 
     def encode(self, frame: pl.DataFrame) -> Floats:
         """Columns are matched by name, and must already be of their feature's kind."""
         x = np.empty((frame.height, len(self.features)), dtype=np.float32)
         for j, feature in enumerate(self.features):
-            x[:, j] = feature.encode(frame.get_column(feature.name))
+            x[:, j] = feature.encode(unnamed(frame, feature.name))
         return x
 
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from upliftcore.arrays import Floats, Ints
 from upliftcore.data.guessing import sample_rows
+from upliftcore.data.series import commonest_first
 
 _MOST_LABELS = 20
 
@@ -37,8 +38,7 @@ def show_edge(value: float, is_date: bool) -> str:
 
 def group_column(column: pl.Series, count: int) -> Grouped:
     if column.dtype == pl.String:
-        ranked = column.drop_nulls().rename("label").value_counts().sort("count", "label", descending=[True, False])
-        labels = ranked["label"].head(_MOST_LABELS).to_list()
+        labels = commonest_first(column).head(_MOST_LABELS).to_list()
         code = column.cast(pl.Enum(labels), strict=False).to_physical().cast(pl.Int16).fill_null(len(labels))
         return Grouped(code.to_numpy() + column.is_null().to_numpy(), [*labels, "(other)", "(blank)"], [], labels)
     values, is_date = physical(column), column.dtype == pl.Date

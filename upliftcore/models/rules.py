@@ -9,6 +9,7 @@ import polars as pl
 
 from upliftcore.arrays import Bools
 from upliftcore.data.reading import Table
+from upliftcore.data.series import unnamed
 from upliftcore.models.grouping import physical, show_edge
 
 Dialect = Literal["standard", "snowflake", "bigquery", "mysql"]
@@ -67,7 +68,7 @@ class Range:
 
     def sql(self, table: Table, dialect: Dialect) -> str:
         name = sql_name(self.feature, dialect)
-        if table.frame.get_column(self.feature).dtype == pl.Date:  # against the next midnight, to suit timestamps too
+        if unnamed(table.frame, self.feature).dtype == pl.Date:  # against the next midnight, to suit timestamps too
             bounds = ((">=", self.low), ("<", self.high))
             tests = [f"{name} {sign} '{show_edge(edge + 1, True)}'" for sign, edge in bounds if math.isfinite(edge)]
         else:
@@ -109,7 +110,7 @@ class Labels:
 
     def sql(self, table: Table, dialect: Dialect) -> str:
         """With the labels spelled in every way that the file has them."""
-        name, chosen = sql_name(self.feature, dialect), table.frame.get_column(self.feature).is_in(list(self.labels))
+        name, chosen = sql_name(self.feature, dialect), unnamed(table.frame, self.feature).is_in(list(self.labels))
         spellings = sorted(table.as_typed(self.feature).filter(chosen).unique())
         if not spellings:
             return _or_null(f"{name} IS NOT NULL", name, self.blank) if self.negated else f"{name} IS NULL"

@@ -7,13 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from upliftcore.arrays import Bools, Floats, Ints
+from upliftcore.data.series import each_column, unnamed
 from upliftcore.models.comparison import Comparison
-from upliftcore.models.drivers import Signal, group_moments, mean_and_variance, uplift_signal
+from upliftcore.models.drivers import Signal, group_moments, mean_and_variance, stepwise_drivers, uplift_signal
 from upliftcore.models.folds import assign_folds
 from upliftcore.models.grouping import Grouped, group_column
 from upliftcore.models.rules import Condition, Dialect, Labels, Range, sql_text
 
 _ALPHA = 0.003  # for each split, over all the columns and cuts tried
+_ALPHA_FOR_DRIVERS = 0.05  # over the cuts of a column that is already known to matter
 _MOST_SEGMENTS = 7
 _MOST_COLUMNS = 3  # in one segment's description
 _SMALLEST = 0.04
@@ -34,13 +36,13 @@ class Segments:
         frame = self.comparison.frame
         member = np.zeros(frame.height, dtype=np.int8)
         for i, rule in enumerate(self.rules):
-            member[np.all([one.holds(frame.get_column(one.feature)) for one in rule], axis=0)] = i
+            member[np.all([one.holds(unnamed(frame, one.feature)) for one in rule], axis=0)] = i
         return member
 
     @cached_property
     def names(self) -> list[str]:
         frame = self.comparison.frame
-        return [", and ".join(one.words(frame.get_column(one.feature)) for one in rule) for rule in self.rules]
+        return [", and ".join(one.words(unnamed(frame, one.feature)) for one in rule) for rule in self.rules]
 
     @property
     def letters(self) -> list[str]:
@@ -85,11 +87,15 @@ def find_segments(comparison: Comparison) -> Segments:
     if not comparison.targeting_helps or not comparison.campaign.features:
         return Segments(comparison, [], found_on, measured_on)
     signal = uplift_signal(comparison, found_on)
-    columns = {column.name: group_column(column, _CUTS) for column in signal.frame}
+    columns = {name: group_column(column, _CUTS) for name, column in each_column(signal.frame)}
+    drivers = {name for name, _, _ in stepwise_drivers(signal)}
 
     def leaf(rule: dict[str, Condition], rows: Ints) -> _Leaf:
         usable = columns if len(rule) < _MOST_COLUMNS else rule
-        splits = (_best_split(name, columns[name], signal, rows, _ALPHA / len(columns)) for name in usable)
+        alpha = {
+            name: _ALPHA_FOR_DRIVERS if name in drivers or name in rule else _ALPHA / len(columns) for name in usable
+        }
+        splits = (_best_split(name, columns[name], signal, rows, alpha[name]) for name in usable)
         return _Leaf(rule, rows, max(filter(None, splits), key=lambda split: split.z_squared, default=None))
 
     leaves = [leaf({}, np.arange(len(signal.rows)))]

@@ -172,6 +172,7 @@ class Report:
     def html(self) -> str:
         """One file that opens offline."""
         from jinja2 import Environment
+        from plotly.io import templates
         from plotly.offline import get_plotlyjs
 
         from upliftcore.report.charts import models, money, segments
@@ -187,7 +188,9 @@ class Report:
         } | ({"drivers": segments.drivers(drivers, units)} if drivers.height else {})
         charts = {
             name: figure.update_layout(
-                template="plotly_white", width=700, height=min(figure.layout.height, 300 if name == "profit" else 380)
+                template=templates["plotly_white"],
+                width=700,
+                height=min(figure.layout.height, 300 if name == "profit" else 380),
             ).to_html(full_html=False, include_plotlyjs=False, div_id=name, config={"displayModeBar": False})
             for name, figure in figures.items()
         }

@@ -259,6 +259,8 @@ def caveats(campaign: Campaign, comparison: Comparison | None = None) -> list[st
             "those columns "
             "covering everything that decided who got the offer."
         )
+    if campaign.poor_overlap:
+        notes[-1] += " The two groups overlap poorly, so the truth may well lie outside the ranges shown."
     if comparison is not None and comparison.sampled_rows:
         notes.append(
             f"Each model was trained on a random {comparison.sampled_rows:,} rows, then judged on all the rest."

@@ -6,6 +6,7 @@ from typing import IO
 
 import polars as pl
 
+from upliftcore.data.series import each_column
 from upliftcore.errors import InputError
 
 EXCEL_ROWS = 1_048_575
@@ -18,11 +19,11 @@ def _as_text(column: pl.Series) -> pl.Series:
     risky = column.str.contains(_FORMULA)
     if not risky.any():
         return column
-    return ("'" + column).zip_with(risky & ~column.str.contains(_HARMLESS), column).alias(column.name)
+    return ("'" + column).zip_with(risky & ~column.str.contains(_HARMLESS), column)
 
 
 def write_csv(frame: pl.DataFrame, file: IO[bytes], *, header: bool = True) -> None:
-    safe = pl.DataFrame([_as_text(column) if column.dtype == pl.String else column for column in frame])
+    safe = pl.DataFrame({name: _as_text(one) if one.dtype == pl.String else one for name, one in each_column(frame)})
     safe.columns = _as_text(pl.Series(frame.columns)).to_list()
     safe.write_csv(file, include_header=header)
 
@@ -46,11 +47,11 @@ def excel_bytes(sheets: Mapping[str, pl.DataFrame]) -> bytes:
         for title, frame in sheets.items():
             sheet = book.add_worksheet(title)
             sheet.freeze_panes(1, 0)
-            for j, column in enumerate(frame):
+            for j, (name, column) in enumerate(each_column(frame)):
                 is_text = column.dtype == pl.String
                 longest = max((len(str(value)) for value in column.head(50)), default=0) if is_text else 0
                 sheet.set_column(j, j, min(80, max(14, longest + 2)))
-                sheet.write_string(0, j, column.name, heading)
+                sheet.write_string(0, j, name, heading)
                 write = sheet.write_string if is_text else sheet.write_number  # `write` would guess at formulas
                 for i, value in enumerate(column.to_list(), start=1):
                     if value is not None:

@@ -54,16 +54,16 @@ class Table:
     _digest: Callable[[], str] = field(repr=False)
 
     def column(self, name: str) -> pl.Series:
-        """The column's values. Raises its problem, if it has one."""
+        """The column's values, unnamed (see `upliftcore.data.series`). Raises its problem, if it has one."""
         self._require(name)
         if name in self.problems:
             raise self.problems[name].with_traceback(None)
-        return self.frame.get_column(name)
+        return self.frame.get_column(name).alias("")
 
     def as_typed(self, name: str) -> pl.Series:
         """The column's text as it stands in the file. For a large CSV file this may read the file again."""
         self._require(name)
-        return self._as_typed(name).alias(name)
+        return self._as_typed(name).alias("")
 
     def row_number(self, index: int) -> int:
         """The row that a spreadsheet shows for row `index` of the frame."""

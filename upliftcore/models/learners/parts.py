@@ -1,5 +1,6 @@
 """The LightGBM settings and EconML adapters that the standard learners share."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,9 @@ from upliftcore.models.boosting import lightgbm
 from upliftcore.models.dummies import one_hot
 from upliftcore.models.learners import Predictor
 from upliftcore.models.training import Training
+
+# A blank feature is harmless when the offer was randomised, and EconML would warn of it on every call.
+warnings.filterwarnings("ignore", message=r"(X|Input) contains NaN\. Causal identification")
 
 
 def outcome_trees(training: Training) -> Any:

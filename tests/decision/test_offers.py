@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from pytest import approx
+from scipy.optimize import linprog
+
+import upliftcore as uc
+from tests.support import public_file
+from upliftcore.decision.upgrades import choose_offers, pick
+
+TERMS = {"coupon": uc.Economics(0.3, 5), "free shipping": uc.Economics(0.3, 3)}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_against_linear_programming(seed):
+    rng, offers, n = np.random.default_rng(seed), 2 + seed % 3, 60
+    profit, cost = rng.normal(0.5, 1, (offers, n)), rng.uniform(0.1, 2, (offers, n))
+
+    def best(budget):
+        limits = np.vstack([cost.ravel(), np.tile(np.eye(n), offers)])
+        return -linprog(-profit.ravel(), limits, [budget, *np.ones(n)]).fun
+
+    for budget in (3, 20, 1000):
+        offer = choose_offers(profit, cost, np.inf, budget, 0)
+        earned, spent = pick(profit, offer).sum(), pick(cost, offer).sum()
+        assert spent <= budget
+        assert earned == approx(best(spent))
+        assert earned >= best(budget) - profit.max()
+
+
+@pytest.fixture(scope="module")
+def scenario():
+    frame = uc.simulate("two_offers", 15_000)
+    offers = uc.compare_offers(uc.load_campaign(frame))
+    return (
+        frame,
+        offers,
+        np.array([0.3 * frame[f"true_uplift_{name}"] - TERMS[name].coupon_cost for name in offers.offers]),
+    )
+
+
+def test_the_mix_beats_even_the_oracle_of_a_single_offer(scenario):
+    _, offers, truth = scenario
+    chosen = uc.allocate(offers, TERMS)
+    earned = pick(truth, chosen.offer).mean()
+    assert earned > truth.clip(0).mean(axis=1).max()
+    assert chosen.profit.lower < earned < chosen.profit.upper
+    assert chosen.curve()["profit"][-1] == approx(chosen.profit.value * 15_000)
+    assert chosen.curve()["upper"][-1] == approx(chosen.profit.upper * 15_000)
+
+
+def test_the_budget_holds_in_the_list_too(scenario):
+    frame, offers, _ = scenario
+    chosen = uc.allocate(offers, {name: replace(one, budget=9000) for name, one in TERMS.items()})
+    for made in (uc.own_list(chosen), uc.send_list(uc.load_model(uc.make_policy(chosen).to_bytes()), frame)):
+        assert 8990 < made.chosen["offer"].replace_strict({"coupon": 5, "free shipping": 3}).sum() <= 9000
+        assert made.chosen["offer"].n_unique() == 2
+
+
+def test_terms_must_be_whole_and_agree(scenario):
+    with pytest.raises(uc.InputError, match="free shipping"):
+        uc.allocate(scenario[1], {"coupon": TERMS["coupon"]})
+    with pytest.raises(uc.InputError, match="share everything else"):
+        uc.allocate(scenario[1], TERMS | {"coupon": uc.Economics(0.5, 5)})
+
+
+def test_offers_that_were_not_a_coin_flip(scenario):
+    frame = scenario[0].filter((pl.col("offer") != "none") | (pl.col("past_spend") < 120) | (pl.col("age") % 3 == 0))
+    chosen = uc.allocate(uc.compare_offers(uc.load_campaign(frame, adjust=True)), TERMS)
+    truth = np.array(
+        [0.3 * frame[f"true_uplift_{name}"] - TERMS[name].coupon_cost for name in chosen.comparison.offers]
+    )
+    assert chosen.profit.value == approx(pick(truth, chosen.offer).mean(), abs=3 * chosen.profit.se)
+
+
+def test_hillstrom_uses_both():
+    offers = uc.compare_offers(uc.load_campaign(public_file("hillstrom.csv"), outcome="visit"))
+    chosen = uc.allocate(offers, {"Mens E-Mail": uc.Economics(5, 0.2), "Womens E-Mail": uc.Economics(5, 0.1)})
+    assert min(chosen.shares.values()) > 0.2
+    assert chosen.profit.value > max(alone.value for alone in chosen.alone.values())

@@ -1,0 +1,83 @@
+import io
+import re
+
+import openpyxl
+import polars as pl
+import pytest
+
+import upliftcore as uc
+from tests.support import fitted, with_ids
+from upliftcore.report import sentences
+from upliftcore.report.spreadsheet import csv_bytes, excel_bytes
+from upliftcore.report.units import Unit, money, percent
+
+RISKY = ["=SUM(A1)", "@x", "+cmd|' /C calc'!A0", "-2+3", " =1", "{=1}"]
+IDS = ["007", "+4915100000", "+49 151 000-00", "-aB_9", "12345678901234567890123"]
+
+
+def test_text_stays_text_in_csv():
+    back = pl.read_csv(csv_bytes(pl.DataFrame({"=head": RISKY[:5] + IDS})), infer_schema=False)
+    assert back.to_dict(as_series=False) == {"'=head": [f"'{text}" for text in RISKY[:5]] + IDS}
+
+
+def test_text_stays_text_in_excel():
+    sheet = openpyxl.load_workbook(io.BytesIO(excel_bytes({"List": pl.DataFrame({"=head": RISKY + IDS})}))).active
+    assert [(cell.value, cell.data_type) for cell in sheet["A"]] == [(text, "s") for text in ["=head", *RISKY, *IDS]]
+
+
+@pytest.mark.parametrize(
+    ("unit", "value", "se", "shown"),
+    [
+        (money("$"), 68_745.9, 3511, "$68,700"),
+        (money("€"), -17.754, 0.62, "−€17.75"),
+        (money("CHF"), 17.754, 3.1, "CHF 17.75"),
+        (Unit(suffix=" per 100", factor=100), 0.045233, 0.0032, "4.52 per 100"),
+        (money("$"), -0.2, 3511, "$0"),
+        (Unit(), float("nan"), float("nan"), "cannot estimate"),
+    ],
+)
+def test_digits_follow_the_error(unit, value, se, shown):
+    assert unit.show(uc.Estimate.of(value, se)) == shown
+
+
+def test_exact_figures_and_shares():
+    assert [money("$").exact(value) for value in (5, 50 / 3, 0.15, 0.005, 2.5)] == [
+        "$5",
+        "$16.67",
+        "$0.15",
+        "$0.005",
+        "$2.50",
+    ]
+    assert [percent(share) for share in (0, 0.003, 0.555, 0.998, 1)] == ["0%", "0.3%", "56%", "99.8%", "100%"]
+
+
+def test_an_interval_that_includes_zero_is_too_close_to_call():
+    comparison = fitted("flat", 4000)
+    chosen = uc.recommend(comparison, uc.Economics(0.3, 0.3 * comparison.effect.value - 0.1))
+    assert "too close to call" in sentences.recommendation(chosen)
+
+
+@pytest.fixture(scope="module")
+def report():
+    frame = with_ids(uc.simulate("coupon", 4000)).rename({"outcome": "</script><b>$x$", "past_spend": "=<i>past"})
+    frame = frame.with_columns(pl.format("secret-{}", "customer_id").alias("customer_id"))
+    campaign = uc.load_campaign(frame, outcome="</script><b>$x$")
+    return uc.Report(uc.recommend(uc.compare_models(campaign, ["auto"], seed=3), uc.Economics(0.3, 5)))
+
+
+def test_the_report_stands_alone_and_holds_no_customers(report):
+    page = report.html()
+    body = page[page.index("<body>") :]
+    assert report.campaign.trial.table.digest in body
+    assert body.index("Send to the top") < body.index("Assumptions") < body.index("Can the test be trusted")
+    assert not re.search(r"secret-|<b>|<i>|src=|href=", body)
+    assert "&lt;/script&gt;&lt;b&gt;$x$" in body
+
+
+def test_the_workbook_has_the_tables(report):
+    book = openpyxl.load_workbook(io.BytesIO(report.workbook()))
+    assert {"Summary", "Checks", "Leaderboard", "Deciles", "Segments", "To reproduce"} <= set(book.sheetnames)
+    assert [cell.value for cell in book["Deciles"]["D"][1:]] == report.recommendation.deciles["uplift"].round(
+        2
+    ).to_list()
+    assert all(cell.data_type != "f" for sheet in book for row in sheet for cell in row)

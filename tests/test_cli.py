@@ -1,0 +1,85 @@
+import json
+import sys
+
+import polars as pl
+import pytest
+
+import upliftcore as uc
+from tests.support import arms, with_ids
+from upliftcore.cli import main
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    with_ids(uc.simulate("coupon", 2000)).write_csv("test.csv")
+
+    def run(line, *more):
+        monkeypatch.setattr(sys, "argv", ["upliftcore", *line.split(), *more])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_json_matches_python(run):
+    code, out, _ = run("analyze test.csv --models auto,dr --margin 0.3 --coupon-cost 5 --exclude age --json")
+    found = json.loads(out)
+    comparison = uc.compare_models(uc.load_campaign("test.csv", exclude=["age"]), ["auto", "dr"])
+    chosen = uc.recommend(comparison, uc.Economics(0.3, 5))
+    assert (code, found["customers"], found["treatment"], found["control"]) == (0, 2000, "treated", "0")
+    assert (found["features"], found["targeting_helps"]) == (comparison.campaign.features, True)
+    assert found["leaderboard"] == comparison.leaderboard.to_dicts()
+    assert found["deciles"] == chosen.deciles.to_dicts()
+    assert found["recommendation"]["profit"] == vars(chosen.profit)
+
+
+def test_save_report_and_score(run, tmp_path):
+    code, out, _ = run("analyze test.csv --models auto --save model --report report.html")
+    assert code == 0
+    assert "guesses" in out
+    assert "Send to the top" in (tmp_path / "report.html").read_text()
+    assert run("score model test.csv --out list.csv")[0] == 0
+    made = pl.read_csv("list.csv", schema_overrides={"customer_id": pl.String})
+    assert made["customer_id"].to_list() == [f"{i:06d}" for i in range(2000)]
+    assert made["uplift"].to_list() == uc.load_model("model").predict("test.csv").tolist()
+    assert made["holdout"].sum() == 0 < made["send"].sum()
+    run("score model test.csv --out list.csv --holdout")
+    assert pl.read_csv("list.csv")["holdout"].sum() == round(0.1 * made["send"].sum())
+
+
+def test_several_offers(run):
+    uc.simulate("two_offers", 4000).write_csv("two.csv")
+    _, out, _ = run(
+        "analyze two.csv --models auto --margin 0.3 --json --report r.html --offer-cost coupon 5 --offer-cost",
+        "free shipping",
+        "3",
+    )
+    assert min(json.loads(out)["allocation"]["shares"].values()) > 0.1
+
+
+def test_gains(run):
+    arms(a=(100, 500)).with_columns(model_score=pl.col("noise") + pl.col("converted")).write_csv("leads.csv")
+    found = json.loads(run("gains leads.csv --json --capacity 50 --out calls.csv")[1])
+    leads = pl.read_csv("leads.csv")
+    assert found["ks"]["value"] == uc.ks_statistic(leads["converted"], leads["model_score"]).value
+    assert pl.read_csv("calls.csv")["send"].sum() == 50
+    assert "If we can call 100 people" in run("gains leads.csv --fit")[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("analyze absent.csv", "absent.csv"),
+        ("analyze test.csv --outcome spent", "spent"),
+        ("analyze test.csv --margin 30", "Write 30% as 0.3"),
+        ("analyze test.csv --treatment region", '--control "north"'),
+        ("analyze test.csv --report test.csv", "already in use"),
+        ("score test.csv test.csv --out list.csv", "not a saved"),
+    ],
+)
+def test_bad_input_exits_with_2(run, line, cause):
+    code, out, error = run(line)
+    assert (code, out) == (2, "")
+    assert cause in error
