@@ -53,7 +53,7 @@ def _dataset(columns: Columns, target: Floats, rows: Bools, **options: object) -
 
 def _grow(dataset: Any, rounds: int, settings: Mapping[str, float], **options: object) -> list[Node]:
     """The root of each tree that has a split."""
-    booster = lightgbm().train(_SETTINGS | settings, dataset, rounds, keep_training_booster=True, **options)
+    booster = lightgbm().train({**_SETTINGS, **settings}, dataset, rounds, keep_training_booster=True, **options)
     roots = (tree["tree_structure"] for tree in booster.dump_model()["tree_info"])
     return [root for root in roots if "split_feature" in root]
 
