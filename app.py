@@ -6,18 +6,19 @@ from upliftcore.ui import frame, server
 
 
 def main() -> None:
+    # No icons: Streamlit would fetch the current page's from Google, as the favicon.
     pages = {
         "Campaign": [
-            st.Page("pages/data.py", title="1. Data", icon=":material/upload_file:", default=True),
-            st.Page("pages/models.py", title="2. Models", icon=":material/leaderboard:"),
-            st.Page("pages/curves.py", title="3. Curves", icon=":material/show_chart:"),
-            st.Page("pages/break_even.py", title="4. Break-even", icon=":material/balance:"),
-            st.Page("pages/segments.py", title="5. Segments", icon=":material/groups:"),
-            st.Page("pages/send_list.py", title="6. Send list", icon=":material/send:"),
+            st.Page("pages/data.py", title="1. Data", default=True),
+            st.Page("pages/models.py", title="2. Models"),
+            st.Page("pages/curves.py", title="3. Curves"),
+            st.Page("pages/break_even.py", title="4. Break-even"),
+            st.Page("pages/segments.py", title="5. Segments"),
+            st.Page("pages/send_list.py", title="6. Send list"),
         ],
         "Tools": [
-            st.Page("pages/gains.py", title="Gains and lift", icon=":material/trending_up:"),
-            st.Page("pages/plan.py", title="Plan a test", icon=":material/science:"),
+            st.Page("pages/gains.py", title="Gains and lift"),
+            st.Page("pages/plan.py", title="Plan a test"),
         ],
     }
     frame.show(st.navigation(pages))

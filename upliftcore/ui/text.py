@@ -8,13 +8,15 @@ import streamlit as st
 
 from upliftcore.report.sheet import Sheet
 
+# No more than needed, since screen readers are given a label's source.
+_MARKUP = re.compile(r"[\\`*\[\]<>$~|&#!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= )|:(?! )")
 # Emoji codes, arrows, dashes and bare links are spotted after backslashes are gone. An empty span breaks them up.
 _SPOTTED = re.compile(r"(?<=:)(?=\S)|(?<=[<>-])(?=[-=>])|(?<=~)(?==)|(?<=www)(?=\.)|(?<=@)", re.IGNORECASE)
 
 
 def escape(text: str) -> str:
     pieces = _SPOTTED.split(re.sub(r"[\r\n]+", " ", text))
-    return ":gray[]".join(re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", piece) for piece in pieces)
+    return ":gray[]".join(_MARKUP.sub(r"\\\g<0>", piece) for piece in pieces)
 
 
 def answer(sentence: str) -> None:

@@ -1,0 +1,48 @@
+"""What the recommendations truly earn: `python -m benchmarks.decisions`."""
+
+import numpy as np
+
+import upliftcore as uc
+from upliftcore.decision.upgrades import pick
+
+SEEDS = range(1, 11)
+
+
+def against_the_oracle(seed: int) -> float:
+    campaign = uc.load_campaign(uc.simulate("coupon", seed=seed))
+    send = uc.recommend(uc.compare_models(campaign, ["auto"]), uc.Economics(0.3, 5)).send
+    profit = 0.3 * campaign.true_uplift - 5
+    return profit[send].sum() / profit.clip(0).sum()
+
+
+def paid_on_purchase(seed: int) -> tuple[float, float]:
+    """The true profit per customer of the recommendation, and of the best cut (with hindsight) of the uplift order."""
+    rng, n = np.random.default_rng(seed), 40_000
+    frame = uc.simulate("flat", n, seed).drop("outcome", "true_uplift")
+    log_odds = -1.5 + 3 * np.log(frame["past_spend"].to_numpy() / 120)
+    without, with_offer = (
+        1 / (1 + np.exp(-log_odds - boost)) for boost in (0, 0.3 + frame["discount_share"].to_numpy())
+    )
+    frame = frame.with_columns(bought=rng.random(n) < np.where(frame["treated"], with_offer, without))
+    comparison = uc.compare_models(uc.load_campaign(frame), ["auto"])
+    profit = 30 * (with_offer - without) - 8 * with_offer
+    send = uc.recommend(comparison, uc.Economics(30, 8, coupon="per_use")).send
+    return profit[send].sum() / n, max(0, np.cumsum(profit[np.argsort(-comparison.uplift)]).max()) / n
+
+
+def two_offers(seed: int) -> tuple[float, float]:
+    """The true profit per customer of the allocation, and of the best single offer targeted by an oracle."""
+    frame, costs = uc.simulate("two_offers", seed=seed), {"coupon": 5, "free shipping": 3}
+    offers = uc.compare_offers(uc.load_campaign(frame))
+    chosen = uc.allocate(offers, {name: uc.Economics(0.3, cost) for name, cost in costs.items()})
+    profit = np.array([0.3 * frame[f"true_uplift_{name}"] - costs[name] for name in offers.offers])
+    return pick(profit, chosen.offer).mean(), profit.clip(0).mean(axis=1).max()
+
+
+if __name__ == "__main__":
+    shares = [against_the_oracle(seed) for seed in SEEDS]
+    print(f"Demo: {np.mean(shares):.1%} of the oracle's true profit (lowest {min(shares):.1%})")
+    by_profit, by_uplift = np.mean([paid_on_purchase(seed) for seed in SEEDS], axis=0)
+    print(f"Coupon paid on purchase: ${by_profit:.2f} a customer ranked by profit, ${by_uplift:.2f} by uplift")
+    mix, single = np.mean([two_offers(seed) for seed in SEEDS[:3]], axis=0)
+    print(f"Two offers: ${mix:.2f} a customer, against ${single:.2f} for the best single offer")
