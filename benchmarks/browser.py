@@ -25,7 +25,8 @@ _WATCH = """(event) => {
     window.took = new Promise(resolve => document.addEventListener(event, () => {
         const start = performance.now();
         const check = () => {
-            const idle = document.querySelector('[data-test-script-state=notRunning]') && !main().querySelector('[data-stale=true]');
+            const idle = document.querySelector('[data-test-script-state=notRunning]')
+                && !main().querySelector('[data-stale=true]');
             const ready = idle && plots().length == main().querySelectorAll('[data-testid=stPlotlyChart]').length
                 && !main().querySelector('[data-testid=stSkeleton]') && answer() && answer() !== oldAnswer
                 && drawn().every((now, i) => now && now !== old[i]);

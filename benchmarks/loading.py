@@ -12,9 +12,9 @@ from statistics import median
 import numpy as np
 import polars as pl
 
+from upliftcore import load_campaign
 from upliftcore.data.reading import read_table
 
-TARGET_RATIO = 3
 ROWS_PER_WRITE = 100_000
 
 
@@ -50,7 +50,7 @@ def main() -> None:
         print(f"{path.stat().st_size / 1e6:.0f} MB, {frame.height:,} rows, {pl.thread_pool_size()} threads")
         del frame
 
-        readers = {"polars.read_csv": pl.read_csv, "read_table": read_table}
+        readers = {"polars.read_csv": pl.read_csv, "read_table": read_table, "load_campaign": load_campaign}
         seconds: dict[str, list[float]] = {name: [] for name in readers}
         for _ in range(arguments.repeats):
             for name, read in readers.items():
@@ -60,8 +60,8 @@ def main() -> None:
 
     for name, times in seconds.items():
         print(f"{name:16} {median(times):.2f} s (median; {min(times):.2f} to {max(times):.2f})")
-    ratio = median(seconds["read_table"]) / median(seconds["polars.read_csv"])
-    print(f"{'ratio':16} {ratio:.2f} (target: at most {TARGET_RATIO})")
+    for name in list(readers)[1:]:
+        print(f"{name}: {median(seconds[name]) / median(seconds['polars.read_csv']):.2f} times the bare read")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from scipy.optimize import linprog
 
 import upliftcore as uc
 from tests.support import public_file
+from upliftcore.decision.caps import within_caps
 from upliftcore.decision.upgrades import choose_offers, pick
 
 TERMS = {"coupon": uc.Economics(0.3, 5), "free shipping": uc.Economics(0.3, 3)}
@@ -80,3 +81,12 @@ def test_hillstrom_uses_both():
     chosen = uc.allocate(offers, {"Mens E-Mail": uc.Economics(5, 0.2), "Womens E-Mail": uc.Economics(5, 0.1)})
     assert min(chosen.shares.values()) > 0.2
     assert chosen.profit.value > max(alone.value for alone in chosen.alone.values())
+
+
+@pytest.mark.parametrize(("sends", "budget"), [(np.inf, 7000), (4321, np.inf), (0, np.inf), (9000, 12_000)])
+def test_caps_on_a_long_list_match_a_full_sort(sends, budget):
+    rng = np.random.default_rng(0)
+    priority, cost, wanted = rng.normal(size=40_000), rng.uniform(0, 2, 40_000), rng.random(40_000) < 0.7
+    rows = np.flatnonzero(wanted)[np.argsort(-priority[wanted])]
+    fit = (np.cumsum(cost[rows]) <= budget) & (np.arange(len(rows)) < sends)
+    assert set(np.flatnonzero(within_caps(wanted, priority, cost, sends, budget, 0))) == set(rows[fit])

@@ -23,6 +23,7 @@ _MAYBE_ARM = _set(
     "group segment version promotion promo offer coupon voucher cell test campaign bucket condition experiment ab "
     "mailed emailed sent exposed contacted targeted assignment assigned"
 )
+_LETTERS = _set("t w z")
 _HELD_BACK = _set("control holdout ctrl ctl untreated placebo baseline")
 _NOTHING = _set("none nothing no not without 0 false n c")
 _FILLER = _set("is has was got received flag name type id ind")
@@ -92,12 +93,13 @@ def guess_treatment(table: Table, taken: Collection[str | None] = ()) -> str | N
     best, best_marks = None, 0
     for title, column in _glance(table, taken):
         name = words(title) - _FILLER
-        if column.n_unique() > 3 * MAX_ARMS or name & _EARLIER:
+        could_be = column.dtype == pl.String or name & (_ARM | _MAYBE_ARM | _LETTERS)
+        if not could_be or name & _EARLIER or column.n_unique() > 3 * MAX_ARMS:
             continue
         found = [words(label) for label in labels(column).drop_nulls().unique()]
         if column.dtype != pl.String and len(found) > 5 and not name & _ARM:
             continue  # a count, such as of earlier campaigns
-        marks = 4 if name & _ARM else 2 if name and (name <= _MAYBE_ARM or name in ({"t"}, {"w"}, {"z"})) else 0
+        marks = 4 if name & _ARM else 2 if name and (name <= _MAYBE_ARM or name <= _LETTERS) else 0
         marks += 4 * any(label & _HELD_BACK for label in found)
         if marks or name & _MAYBE_ARM:
             marks += any(label & _NOTHING for label in found)

@@ -62,7 +62,7 @@ def read_outcome(
 
 
 def _two_labels(table: Table, name: str, success: str | None) -> pl.Series:
-    merged = labels(table.column(name))
+    merged = labels(table.column(name)).cast(pl.String)
     found = commonest_first(merged).to_list()
     if len(found) > 2:
         row = table.row_number((merged == found[2]).arg_max() or 0)
@@ -88,7 +88,8 @@ def repeated_customers(table: Table, customer_id: str | None) -> Ints | None:
     if customer_id not in table.frame.columns:
         table.column(customer_id)  # raises, with the nearest names
     stored = unnamed(table.frame, customer_id).drop_nulls()
-    if stored.n_unique() == len(stored) == table.frame.height:
+    in_order = stored.dtype.is_integer() and bool((np.diff(stored.to_numpy()) > 0).all())
+    if len(stored) == table.frame.height and (in_order or stored.n_unique() == len(stored)):
         return None
     ids = table.as_typed(customer_id).str.strip_chars().replace("", None)
     if ids.drop_nulls().n_unique() == ids.count():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,7 @@ from upliftcore.data import guessing
 from upliftcore.data.checklist import Checklist, build_checklist
 from upliftcore.data.outcome import BlankOutcome, OutcomeKind, read_outcome, repeated_customers
 from upliftcore.data.reading import Table, label_key, labels, yes_no
-from upliftcore.data.series import commonest_first, unnamed
+from upliftcore.data.series import unnamed
 from upliftcore.errors import InputError, Question
 
 BLANK = "(blank)"
@@ -93,23 +94,28 @@ def guess_roles(table: Table, roles: Roles) -> Roles:
     return replace(roles, treatment=treatment, outcome=outcome, customer_id=customer_id, lower_is_better=lower)
 
 
-def read_arms(table: Table, treatment: str) -> tuple[pl.Series, list[str]]:
+def read_arms(table: Table, treatment: str) -> tuple[Ints, list[str]]:
     """Each row's arm, and the arms, largest first. Blank counts as one, since it can mean "no offer"."""
     column = table.column(treatment)
-    if column.head(5000).n_unique() <= 10 * guessing.MAX_ARMS:
-        column = labels(column).fill_null(BLANK)
-    found = commonest_first(column)
-    if len(found) > guessing.MAX_ARMS + 1:
+    if (count := column.head(5000).n_unique()) <= 10 * guessing.MAX_ARMS:
+        column = labels(column)
+        names = [*cast(pl.Enum, column.dtype).categories, BLANK]
+        code = column.to_physical().cast(pl.Int32).fill_null(len(names) - 1).to_numpy()
+        sizes = np.bincount(code, minlength=len(names))
+        count = int(np.count_nonzero(sizes[:-1]))
+    if count > guessing.MAX_ARMS:
         raise InputError(
-            f'"{treatment}" has {len(found):,} different values, and a test can have at most {guessing.MAX_ARMS} '
+            f'"{treatment}" has at least {count:,} different values, and a test can have at most {guessing.MAX_ARMS} '
             "arms. Choose the column that says who got the offer."
         )
+    order = np.argsort(-sizes, kind="stable")
+    found = [names[i] for i in order if sizes[i]]
     if len(found) == 1:
         raise InputError(
             f'Every row of "{treatment}" is "{found[0]}", so there is only one arm. '
             "Uplift needs both customers who got the offer and a control group who did not."
         )
-    return column, found.to_list()
+    return np.argsort(order).astype(np.int8)[code], found
 
 
 def match_arm(wanted: object, arms: list[str] | tuple[str, ...], treatment: str) -> str:
@@ -132,12 +138,12 @@ def build_trial(table: Table, roles: Roles) -> Trial:
         raise InputError("No column looks like an outcome, which is yes/no or an amount. Name it.")
     if treatment == outcome_name or customer_id in (treatment, outcome_name):
         raise InputError("The treatment, the outcome and the customer ID must be three different columns.")
-    column, found = read_arms(table, treatment)
+    code, found = read_arms(table, treatment)
     control = _control(treatment, found, roles.control)
     arms = (control, *(arm for arm in found if arm not in (control, BLANK)))
     if len(arms) == 1:
         raise InputError(f'"{treatment}" holds only the control group, "{control}". Uplift needs an offer arm too.')
-    arm = column.cast(pl.Enum(arms), strict=False).to_physical().cast(pl.Int8).fill_null(-1).to_numpy()
+    arm = np.array([arms.index(name) if name in arms else -1 for name in found], dtype=np.int8)[code]
     outcome = read_outcome(table, outcome_name, roles.blank_outcome, roles.success, roles.money)
     no_outcome = np.isnan(outcome.values)
     rows = np.flatnonzero((arm >= 0) & ~no_outcome)

@@ -74,10 +74,9 @@ class Allocation:
     @cached_property
     def table(self) -> pl.DataFrame:
         """For the whole base: the mix (with no offer named), then each offer alone."""
-        profit, cost = self.expected
-        plans = [(None, self.offer, cost, self.profit)]
+        plans: list[tuple[str | None, Ints, Floats, Estimate]] = [(None, self.offer, self.expected[1], self.profit)]
         for i, (name, alone) in enumerate(self.alone.items()):
-            plans.append((name, self._choose(profit[i : i + 1], cost[i : i + 1]), cost[i : i + 1], alone))  # type: ignore[arg-type]
+            plans.append((name, self._offers_alone[i], self._held_out[1][i : i + 1], alone))
         rows = []
         for offer_name, offer, costs, estimate in plans:
             total, spend = estimate.times(self.base), pick(costs, offer).mean() * self.base
@@ -147,17 +146,20 @@ class Allocation:
             scores[i, rows] += comparison.weight[rows] * (surplus[rows] + hidden - cost - self._held_out[0][i, rows])
         return scores
 
-    def _earn(self, rows: slice) -> Floats:
-        offer = self._choose(*(column[rows] for column in self._held_out))
-        return pick(self._measured[rows], offer) - self.economics.fixed_cost / self.base * bool(offer.any())
+    def _earn(self, offer: Ints, measured: Floats) -> Floats:
+        return pick(measured, offer) - self.economics.fixed_cost / self.base * bool(offer.any())
 
     @cached_property
     def _earned(self) -> Floats:
-        return self._earn(slice(None))
+        return self._earn(self._choose(*self._held_out), self._measured)
+
+    @cached_property
+    def _offers_alone(self) -> list[Ints]:
+        return [self._choose(profit[None], cost[None]) for profit, cost in zip(*self._held_out, strict=True)]
 
     @cached_property
     def _earned_alone(self) -> list[Floats]:
-        return [self._earn(slice(i, i + 1)) for i in range(len(self.terms))]
+        return [self._earn(offer, row[None]) for offer, row in zip(self._offers_alone, self._measured, strict=True)]
 
     def _mean(self, earned: Floats) -> Estimate:
         sample = Sample(earned, self.comparison.arm > 0, None, self.comparison.trial.customer)

@@ -100,7 +100,7 @@ class Economics:
         cost, hidden = self.sending(if_treated, chance)
         profit = self.margin * value * uplift
         profit -= cost - hidden
-        return profit, np.broadcast_to(cost, profit.shape).clip(0)
+        return profit, np.broadcast_to(np.maximum(cost, 0), profit.shape)
 
     def priority(self, profit: Floats, cost: Floats) -> Floats:
         """The order to send in. Under a budget, what counts is the profit on each unit of it."""

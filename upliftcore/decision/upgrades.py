@@ -22,29 +22,28 @@ class Upgrades:
 
 def pick(values: Floats, offer: Ints, customer: Ints | None = None) -> Floats:
     """Each customer's value under their offer, from a row per offer. No offer gives 0."""
-    n = values.shape[1]
-    place = (offer.astype(np.intp) - 1).clip(0) * n + (np.arange(n) if customer is None else customer)
+    if len(values) == 1:
+        return np.asarray((values[0] if customer is None else values[0, customer]) * (offer > 0))
+    place = (offer - 1).astype(np.intp) * values.shape[1]
+    place += np.arange(len(offer)) if customer is None else customer
     return np.asarray(values.ravel().take(place) * (offer > 0))
 
 
 def upgrades(profit: Floats, cost: Floats) -> Upgrades:
     """The steps along each customer's upper convex hull of (cost, profit), starting from no offer."""
-    customer = np.arange(profit.shape[1])
+    best = profit.max(axis=0)
+    customer = np.flatnonzero(best > 0)
     at: Ints = np.zeros(len(customer), dtype=np.int8)
     earned: Floats = np.zeros(len(customer))
-    spent = earned
-    last, found = np.full(len(customer), 1e300), []
+    spent, last, found = earned, np.full(len(customer), 1e300), []
     for _ in profit:
-        ratio, to = np.zeros(len(customer)), np.zeros(len(customer), dtype=np.int8)
-        for i in range(len(profit)):
-            slope = (profit[i, customer] - earned) / (cost[i, customer] - spent).clip(1e-12)
-            to, ratio = np.where(slope > ratio, np.int8(i + 1), to), np.maximum(slope, ratio)
-        moved = np.flatnonzero(to)
-        customer, start, at = customer[moved], at[moved], to[moved]
-        last = np.minimum(ratio[moved], np.nextafter(last[moved], 0))  # rounding must not put a step before its start
-        earned, now = pick(profit, at, customer), pick(cost, at, customer)
-        found.append((customer, start, at, now - spent[moved], last))
-        spent = now
+        slopes = (profit.take(customer, 1) - earned) / np.maximum(cost.take(customer, 1) - spent, 1e-12)
+        to = best_offers(slopes)
+        last = np.minimum(slopes.max(axis=0), last * (1 - 1e-15))  # rounding must not put a step before its start
+        earned, now = pick(profit, to, customer), pick(cost, to, customer)
+        found.append((customer, at, to, now - spent, last))
+        going = np.flatnonzero(earned < best[customer])
+        customer, at, earned, spent, last = customer[going], to[going], earned[going], now[going], last[going]
     return Upgrades(*(np.concatenate(column) for column in zip(*found, strict=True)))
 
 
@@ -65,6 +64,10 @@ def choose_offers(profit: Floats, cost: Floats, sends: float, budget: float, see
         offer, profit = offer * kept, profit * kept
     if budget == np.inf or pick(cost, offer).sum() <= budget:
         return offer
+    if len(profit) == 1:
+        return within_caps(offer > 0, profit[0] / np.maximum(cost[0], 1e-12), cost[0], np.inf, budget, seed).view(
+            np.int8
+        )
     steps = upgrades(profit, cost)
     taken = within_caps(np.ones(len(steps.to), dtype=bool), steps.ratio, steps.cost, np.inf, budget, seed)
     offer = np.zeros_like(offer)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+import numpy as np
 import polars as pl
 
 # Lower-case spellings of "no value". They are blank among numbers, dates and yes/no answers, and labels elsewhere.
@@ -54,16 +55,25 @@ def yes_no(column: pl.Series) -> pl.Series | None:
 
 
 def labels(column: pl.Series) -> pl.Series:
-    """The column as text, with the spellings of each label merged into the commonest."""
+    """The column as an Enum of text, with the spellings of each label merged into the commonest."""
     values = column.alias("value")
     values = values.fill_nan(None) if values.dtype.is_float() else values
-    counts = values.drop_nulls().value_counts().sort("count", "value", descending=[True, False])
-    spellings = counts["value"].cast(pl.String)
+    seen = values.head(1000).unique().drop_nulls()  # usually all there are, and far quicker than looking at every row
+    codes = _codes(values, seen)
+    if codes.null_count() > values.null_count():
+        codes = _codes(values, seen := values.unique().drop_nulls())
+    counts = np.bincount(codes.drop_nulls().to_numpy(), minlength=len(seen))
+    spellings = seen.cast(pl.String)
     # "F" and "N" are two arms, unless the whole column is yes or no.
     key = label_key if answers(spellings) else _plain
     commonest: dict[str, str] = {}
-    merged = [commonest.setdefault(key(spelling), spelling.strip()) or None for spelling in spellings]
-    if values.dtype.is_float():
-        merged = [label and label.removesuffix(".0") for label in merged]
-    merged_labels = pl.Series(merged, dtype=pl.String)
-    return values.replace_strict(counts["value"], merged_labels, default=None).cast(pl.String).alias(column.name)
+    for _, spelling in sorted(zip(-counts, spellings, strict=True)):
+        commonest.setdefault(key(spelling), spelling.strip().removesuffix(".0" if values.dtype.is_float() else ""))
+    names = pl.Enum(sorted(filter(None, commonest.values())))
+    return pl.Series([commonest[key(one)] or None for one in spellings], dtype=names).gather(codes).alias(column.name)
+
+
+def _codes(values: pl.Series, seen: pl.Series) -> pl.Series:
+    if values.dtype == pl.String:
+        return values.cast(pl.Enum(seen), strict=False).to_physical()
+    return values.replace_strict(seen, pl.Series(range(len(seen)), dtype=pl.UInt32), default=None)

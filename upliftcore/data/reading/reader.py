@@ -2,8 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import polars as pl
 
@@ -16,6 +19,7 @@ from upliftcore.data.reading.table import Kind, ReadOptions, Source, Table
 from upliftcore.data.reading.wording import counted, listed, quoted
 from upliftcore.errors import InputError, Question
 
+T = TypeVar("T")
 _DEFAULTS = ReadOptions()
 
 
@@ -67,6 +71,14 @@ def _grid(file: File, options: ReadOptions) -> Grid:
     if file.signature.startswith(frames.PARQUET_SIGNATURE):
         return frames.Parquet(file)
     return Delimited(file, options.separator)
+
+
+def _in_parallel(work: Callable[[pl.Series], T], columns: list[pl.Series]) -> dict[str, T]:
+    """polars works on one column with one thread. On short columns the time is Python's, and threads only add to it."""
+    if not columns or len(columns[0]) < 20_000:
+        return {column.name: work(column) for column in columns}
+    with ThreadPoolExecutor(min(4, pl.thread_pool_size())) as pool:
+        return dict(zip((column.name for column in columns), pool.map(work, columns), strict=True))
 
 
 def _read_again(grid: Grid, keys: list[str]) -> pl.DataFrame:
@@ -133,12 +145,14 @@ class _Reading:
             skipped += block.skipped
             limits.check_shape(sum(map(len, row_blocks)), block.frame.width)
             is_first = len(row_blocks) == 1
+            piecemeal = [one for one in block.frame if (block.done < 1 if is_first else one.name in parts)]
+            converted = _in_parallel(partial(self._next_part, rows=block.rows), piecemeal)
             for values in block.frame:
                 key = values.name
                 if key in texts or (is_first and block.done == 1):
                     texts[key].append(values)
-                elif is_first or key in parts:
-                    column = self._next_part(values, block.rows)
+                elif key in converted:
+                    column = converted[key]
                     floats.discard(key)
                     if column is not None:
                         parts[key].append(column)
@@ -154,7 +168,7 @@ class _Reading:
         kept = {key: pl.concat(values) for key, values in texts.items()}
         if again:
             kept |= _read_again(self.grid, again).to_dict()
-        columns = {key: self._convert(values, rows, self.answers) for key, values in kept.items()}
+        columns = _in_parallel(partial(self._convert, rows=rows, styles=self.answers), list(kept.values()))
         for key, blocks in parts.items():
             columns[key] = _joined(blocks)
             if all(block.plain for block in blocks) and columns[key].values.dtype.is_integer():
