@@ -6,6 +6,7 @@ from upliftcore.ui import frame, server
 
 
 def main() -> None:
+    frame.configure()
     # No icons: Streamlit would fetch the current page's from Google, as the favicon.
     pages = {
         "Campaign": [

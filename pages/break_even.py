@@ -59,6 +59,6 @@ if isinstance(decision, Allocation):
 else:
     one_offer(decision)
 with headline:
-    state.warn_of_guesses(dataset, offers, "below")
+    state.warn_of_guesses(dataset, offers, beside_sliders=True)
     state.caveats(comparison)
 state.next_page("pages/segments.py", "who these people are")

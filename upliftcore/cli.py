@@ -140,7 +140,8 @@ def analyze(
     """Compare uplift models on a campaign, and say whom to send to."""
     _distinct([file], [report, save])
     money = _take(given, uc.Economics)
-    campaign = uc.load_campaign(file, features=given.pop("features") or None, **given)
+    with _progress("Reading"):
+        campaign = uc.load_campaign(file, features=given.pop("features") or None, **given)
     economics = starting_economics(campaign, {"coupon_cost": 0.0} | money if "contact_cost" in money else money)
     economics.check(campaign.trial)
     with _progress("Fitting") as progress:
@@ -214,9 +215,10 @@ def gains(
     """Judge response models by gains, lift and KS. The first score is the one listed; the rest are its baselines."""
     _distinct([file, customers], [out])
     calls = uc.Capacity(count=int(capacity)) if 1 <= capacity < 1e15 else uc.Capacity(share=capacity)
-    responses = uc.load_responses(
-        file, features=given.pop("features") or None, scores=given.pop("scores") or None, **given
-    )
+    with _progress("Reading"):
+        responses = uc.load_responses(
+            file, features=given.pop("features") or None, scores=given.pop("scores") or None, **given
+        )
     with _progress("Fitting") as progress:
         judged = uc.compare_responses(responses, seed, fit=fit, progress=progress)
     (name, best), *others = judged.gains.items()

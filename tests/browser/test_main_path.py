@@ -109,7 +109,7 @@ def test_hillstrom(arrive):
     analyst.fit()
     expect(analyst.answer).to_contain_text("Targeting helps")
     analyst.go("Break-even")
-    analyst.press('Give each customer the best of all 2 offers, not only "Womens E-Mail"')
+    analyst.press('Give each customer the best of the 2 offers, not only "Womens E-Mail"')
     for label, value in (("Margin", 5), ('Cost of "Mens E-Mail"', 0.2), ('Cost of "Womens E-Mail"', 0.1)):
         analyst.type(label, value)
     expect(analyst.answer).to_contain_text('and "Mens E-Mail" to')

@@ -12,12 +12,11 @@ from upliftcore.data.campaign import Adjustment, Campaign
 from upliftcore.data.guessing import sample_rows
 from upliftcore.errors import InputError
 from upliftcore.metrics.sums import arm_weights
-from upliftcore.models.boosting import lightgbm
+from upliftcore.models.boosting import REPEATABLE, lightgbm
 from upliftcore.models.crossfit import FOLDS, in_batches, training_rows
 from upliftcore.models.dummies import Filled
 from upliftcore.models.fitting import encode_campaign
 from upliftcore.models.outcome import fit_outcome
-from upliftcore.models.responding import _REPEATABLE as REPEATABLE
 from upliftcore.models.training import Training
 from upliftcore.models.workers import thread_pool
 

@@ -15,6 +15,7 @@ Node = dict[str, Any]
 Rule = tuple[tuple[int, int, bool], ...]
 """Conditions that all hold: a column, a bin, and whether a row must be above that bin or not."""
 
+REPEATABLE = {"force_col_wise": True, "deterministic": True, "num_threads": 1, "verbosity": -1}
 MAX_TREES = 80
 _PATIENCE = 4
 _SETTINGS = {
@@ -27,10 +28,7 @@ _SETTINGS = {
     "max_bin": 63,
     "bin_construct_sample_cnt": 5000,
     "feature_pre_filter": False,
-    "force_col_wise": True,
-    "deterministic": True,
-    "num_threads": 1,
-    "verbosity": -1,
+    **REPEATABLE,
 }
 
 

@@ -14,7 +14,7 @@ from upliftcore.data.reading import Kind, Table
 from upliftcore.data.responses import Responses
 from upliftcore.errors import InputError
 from upliftcore.metrics.gains import Gains
-from upliftcore.models.boosting import lightgbm
+from upliftcore.models.boosting import REPEATABLE, lightgbm
 from upliftcore.models.crossfit import FEWEST_TO_FIT, FOLDS, align_folds, in_batches, most_training_rows
 from upliftcore.models.dummies import one_hot
 from upliftcore.models.encoding import Encoder
@@ -26,7 +26,6 @@ from upliftcore.models.workers import Progress, quiet, thread_pool
 FITTED = "LightGBM response model"
 _TREES = 150
 _SETTINGS = {"objective": "binary", "learning_rate": 0.06, "min_data_in_leaf": 20, "lambda_l2": 10}
-_REPEATABLE = {"num_threads": 1, "deterministic": True, "force_col_wise": True, "verbose": -1}
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,7 @@ def _cross_fit(responses: Responses, seed: int, progress: Progress) -> tuple[Flo
         rows, others = np.flatnonzero(fold != k), np.flatnonzero(fold == k)
         rows = rows[sample_rows(len(rows), most_training_rows(x.shape[1]))]
         leaves = int(np.clip(np.sqrt(min(y[rows].sum(), len(rows) - y[rows].sum())) / 5, 3, 31))  # as the data can bear
-        settings = _SETTINGS | _REPEATABLE | {"num_leaves": leaves, "seed": seed}
+        settings = _SETTINGS | REPEATABLE | {"num_leaves": leaves, "seed": seed}
         booster = library.train(settings, library.Dataset(one_hot(x[rows], encoder.levels), y[rows]), _TREES)
         if len(others):
             held_out[others] = _predict(booster, encoder, x, others)

@@ -16,7 +16,7 @@ from upliftcore.metrics.estimate import Z95, Estimate
 from upliftcore.metrics.gains import Gains
 from upliftcore.models.comparison import Comparison
 from upliftcore.models.learners import LEARNERS
-from upliftcore.report.units import Unit, Units, money, percent, percent_estimate, percent_range
+from upliftcore.report.units import PERCENT, RATIO, Unit, Units, money, percent, percent_estimate, percent_range
 
 _BARE_LABELS = {"1", "yes", "true", "y", "t", "treated", "treatment", "test"}
 
@@ -119,7 +119,10 @@ def top_share(comparison: Comparison, share: float, units: Units) -> str:
     top = comparison.rankings[comparison.primary].uplift_at_k(share).times(share * customers)
     if not top.known:
         return f"The top {percent(share)} has no treated or no control customers, so its uplift cannot be estimated."
-    at_random, verb = comparison.effect.times(share * customers), "avoids" if units.lower_is_better else "adds"
+    at_random = comparison.effect.times(share * customers)
+    verb = "avoids" if units.lower_is_better else "adds"
+    if top.value < 0:
+        top, at_random, verb = top.times(-1), at_random.times(-1), "adds" if units.lower_is_better else "loses"
     return (
         f"Sending to the top {percent(share)} ({share * customers:,.0f} customers) {verb} {units.total.show(top)} in "
         f'"{units.outcome}" (95% range {units.total.range(top)}), against {units.total.show(at_random)} for as many '
@@ -214,7 +217,7 @@ def allocation(chosen: Allocation) -> str:
 
 
 def coupon_limit(for_list: Estimate, for_everyone: Estimate, economics: Economics) -> str:
-    unit = Unit(suffix="%", factor=100) if economics.coupon == "percent" else money(economics.currency)
+    unit = PERCENT if economics.coupon == "percent" else money(economics.currency)
     parts = [
         f"{who} pays up to a coupon of {unit.both(limit)}."
         if limit.value > 0
@@ -228,11 +231,7 @@ def coupon_limit(for_list: Estimate, for_everyone: Estimate, economics: Economic
 def assumptions(economics: Economics, kind: str, *, with_coupon: bool = True) -> list[str]:
     unit = money(economics.currency)
     basis = f'"{economics.value_column}"' if economics.value_column else "spend" if kind == "money" else None
-    margin = (
-        f"{Unit(suffix='%', factor=100).exact(economics.margin)} of {basis}"
-        if basis
-        else f"{unit.exact(economics.margin)} each"
-    )
+    margin = f"{PERCENT.exact(economics.margin)} of {basis}" if basis else f"{unit.exact(economics.margin)} each"
     lines = [f"Margin: {margin}", *(coupon_terms(economics) if with_coupon else [])]
     extras = (("Fixed cost", economics.fixed_cost or None), ("Budget", economics.budget))
     lines += [f"{name}: {unit.exact(amount)}" for name, amount in extras if amount is not None]
@@ -324,7 +323,7 @@ def ks_peak(gains: Gains) -> str:
     if not ks.lower > 0:
         return "This score does not separate responders from the rest."
     reading = "as a good model's does" if ks.decile <= 4 else "later than the first four, where a good model peaks"
-    return f"KS peaks at {Unit().both(ks)} after {percent(ks.share)} of customers, in decile {ks.decile}, {reading}."
+    return f"KS peaks at {RATIO.both(ks)} after {percent(ks.share, 1)} of customers, in decile {ks.decile}, {reading}."
 
 
 def against_baseline(gap: Estimate, baseline: str) -> str:

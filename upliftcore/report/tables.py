@@ -1,5 +1,6 @@
 """The result tables, as the dashboard, the terminal and the report all show them."""
 
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -32,7 +33,7 @@ def _measured(
 def health(checks: list[Check]) -> Sheet:
     return Sheet(
         [
-            text("Check", [check.name for check in checks], tight=True),
+            text("Check", [check.name for check in checks]),
             text("Status", [_STATUS[check.status] for check in checks], tight=True),
             text("Finding", [check.finding for check in checks]),
             text("What to do", [check.advice for check in checks]),
@@ -65,7 +66,7 @@ def deciles(chosen: Recommendation, units: Units) -> Sheet:
         for verdict, dogs in table.select("verdict", "sleeping_dogs").iter_rows()
     ]
     sent = [
-        {0: "no", 1: "yes"}.get(part, percent(part)) + "\ncut-off" * (last and chosen.evidence)
+        {0: "no", 1: "yes"}.get(part, f"{percent(part)} of it") + "\ncut-off" * (last and chosen.evidence)
         for part, last in table.select("sent", "cut_off").iter_rows()
     ]
     columns = [
@@ -86,6 +87,7 @@ def deciles(chosen: Recommendation, units: Units) -> Sheet:
     for title, name in (("Model's uplift", "predicted"), ("True uplift", "true_uplift")):
         if name in table.columns:
             columns.append(amount(title, table[name], unit, se, getattr(glossary, name.upper())))
+    columns = [replace(column, missing="–") for column in columns]  # the verdict says "cannot estimate"
     return Sheet(columns, (table["sent"] > 0).to_list(), dense=True)
 
 

@@ -48,10 +48,11 @@ class Unit:
     suffix: str = ""
     factor: float = 1.0
     cents: bool = False
+    most_places: int = 8
 
     def places(self, scale: float | None) -> int:
         """For values whose error is about `scale`."""
-        places = decimals(scale and scale * self.factor)
+        places = min(self.most_places, decimals(scale and scale * self.factor))
         whole_cents = places == 1 or (places == 3 and scale is not None and scale >= 0.03)
         return 2 if self.cents and whole_cents else places
 
@@ -84,6 +85,10 @@ class Unit:
         return self.places(estimate.se if measured else estimate.value / 10)
 
 
+RATIO = Unit(most_places=2)
+PERCENT = Unit(suffix="%", factor=100)
+
+
 def money(currency: str) -> Unit:
     return Unit(f"{currency} " if currency[-1:].isalpha() else currency, cents=True)
 
@@ -100,7 +105,11 @@ class Units:
         return cls(trial.outcome, trial.kind, trial.lower_is_better, currency)
 
     @property
-    def money(self) -> Unit:
+    RATIO = Unit(most_places=2)
+PERCENT = Unit(suffix="%", factor=100)
+
+
+def money(self) -> Unit:
         return money(self.currency)
 
     @property

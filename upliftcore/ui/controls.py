@@ -47,6 +47,8 @@ def bind(
             shelf.forget(*resets)
         shelf.settings[name] = new if scale == 1 or new is None else round(new / scale, 12)
 
+    if widget in (st.checkbox, st.toggle):
+        options["wrap"] = True
     if "help" in options:
         options["help"] = text.escape(options["help"])
     widget(text.escape(label), key=key, on_change=changed, **options)

@@ -139,6 +139,11 @@ class Dataset(Upload):
         needed = {"margin": ["money.margin"], "coupon cost": costs}
         return [what for what, names in needed.items() if not all(name in self.settings for name in names)]
 
+    def accept_guesses(self, offers: tuple[str, ...]) -> None:
+        self.settings["money.margin"] = self.economics().margin
+        for offer in offers:
+            self.settings[self.offer_setting(offer, "coupon_cost")] = self.economics(offer).coupon_cost
+
     def recommendation(self, comparison: Comparison) -> Recommendation:
         economics = self.economics()
         return self.keep("recommendation", (comparison, economics), lambda: recommend(comparison, economics))

@@ -12,11 +12,19 @@ from upliftcore.ui.store import STORE
 _STYLE = """
 [data-testid="stMainBlockContainer"] { padding: 3.6rem 2rem 4rem; max-width: 1240px; }
 [data-testid="stHeading"] h3 { line-height: 1.35; padding-top: 0; }
+/* On a tablet, columns wrap before their contents are squeezed. */
+.stColumn:has(.stMetric), .stColumn:has(.stSelectbox) { min-width: 165px; }
+.stColumn:has(.stPlotlyChart), .stColumn:has(.stFileUploader), .stColumn:has(.stSlider):has(.stNumberInput),
+.stColumn:has(.stDownloadButton) { min-width: min(100%, 360px); }
+.stColumn:has(.stMetric):first-child { min-width: 235px; }
 """
 
 
+def configure() -> None:
+    st.set_page_config("Upliftcore", layout="wide", initial_sidebar_state=210)
+
+
 def show(page: StreamlitPage) -> None:
-    st.set_page_config(f"{page.title} · Upliftcore", layout="wide", initial_sidebar_state=210)
     st.html(f"<style>{_STYLE}{sheet.STYLE}</style>")
     workspace = state.workspace()
     if workspace.uploads or workspace.saved_model:

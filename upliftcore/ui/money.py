@@ -18,7 +18,7 @@ def economics(dataset: Dataset, campaign: Campaign) -> tuple[str, ...]:
     """Show every control, and return the offers that they cover."""
     available = dataset.keep("offers", campaign.trial, lambda: usable_offers(campaign.trial))
     if len(available) > 1 and campaign.features:
-        label = f'Give each customer the best of all {len(available)} offers, not only "{campaign.offer}"'
+        label = f'Give each customer the best of the {len(available)} offers, not only "{campaign.offer}"'
         controls.bind(st.toggle, label, dataset, "money.all_offers", False)
     offers = available if dataset.several_offers else (campaign.offer,)
     with st.container(border=True):

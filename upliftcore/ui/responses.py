@@ -12,7 +12,7 @@ from upliftcore.errors import InputError
 from upliftcore.metrics.gains import Gains
 from upliftcore.models.responding import ResponseComparison
 from upliftcore.report import glossary, sentences
-from upliftcore.report.units import Unit, percent_estimate, percent_range
+from upliftcore.report.units import RATIO, percent_estimate, percent_range
 from upliftcore.ui import controls, lists, roles, state, text, uploads
 from upliftcore.ui.dataset import Dataset
 from upliftcore.ui.shelf import Same
@@ -107,14 +107,14 @@ def capacity(dataset: Dataset, customers: int) -> Capacity:
 
 
 def figures(gains: Gains, share: float) -> None:
-    gain, lift, ks, plain = gains.gain_at(share), gains.lift_at(share), gains.ks_at(share), Unit()
+    gain, lift, ks = gains.gain_at(share), gains.lift_at(share), gains.ks_at(share)
     first, second, third = st.columns(3)
     with first:
         text.metric("Responders reached", percent_estimate(gain), f"95% range {percent_range(gain)}", glossary.GAIN)
     with second:
-        text.metric("Lift", plain.show(lift), f"95% range {plain.range(lift)}", glossary.LIFT)
+        text.metric("Lift", RATIO.show(lift), f"95% range {RATIO.range(lift)}", glossary.LIFT)
     with third:
-        text.metric("KS at this capacity", plain.show(ks), f"95% range {plain.range(ks)}", glossary.KS)
+        text.metric("KS at this capacity", RATIO.show(ks), f"95% range {RATIO.range(ks)}", glossary.KS)
 
 
 def call_list(dataset: Dataset, judged: ResponseComparison, score: str, calls: Capacity) -> None:

@@ -52,6 +52,13 @@ def comparison_if_any() -> Comparison | None:
 def require_campaign() -> Dataset:
     dataset = require_dataset()
     if campaign_if_any() is None:
+        with suppress(InputError):
+            if dataset.lacks_treatment():
+                missing(
+                    "This page needs a control group, and this file shows none.",
+                    "pages/gains.py",
+                    "Go to Gains and lift",
+                )
         missing(
             "The file is not ready: the Data page has a question or a problem to settle.", "pages/data.py", "Go to Data"
         )
@@ -95,9 +102,14 @@ def caveats(comparison: Comparison) -> None:
         text.alert("info", note)
 
 
-def warn_of_guesses(dataset: Dataset, offers: tuple[str, ...] = (), where: str = "on the Break-even page") -> None:
-    if guessed := dataset.guessed(offers):
-        verb = "are guesses" if len(guessed) > 1 else "is a guess"
+def warn_of_guesses(dataset: Dataset, offers: tuple[str, ...] = (), *, beside_sliders: bool = False) -> None:
+    if not (guessed := dataset.guessed(offers)):
+        return
+    verb = "are guesses" if len(guessed) > 1 else "is a guess"
+    where = "below" if beside_sliders else "on the Break-even page"
+    with st.container(horizontal=True, vertical_alignment="center"):
         text.alert(
             "warning", f"The {' and the '.join(guessed)} {verb}, so the money here is too. Put in your own {where}."
         )
+        if beside_sliders:
+            st.button("These are my figures", on_click=dataset.accept_guesses, args=(offers,))

@@ -24,7 +24,9 @@ class Learner:
 
 
 LEARNERS = {
-    "auto": Learner("blend", "Auto", "Blends several simple uplift models, weighted by how well each does."),
+    "auto": Learner(
+        "default", "Auto", "Averages many simple explanations of the uplift, weighted by the evidence for each."
+    ),
     "s": Learner(
         "solo", "Solo model (S)", "One model of the outcome, asked about each customer with and without the offer."
     ),

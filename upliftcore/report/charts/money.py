@@ -9,7 +9,7 @@ from upliftcore.decision.economics import Economics
 from upliftcore.decision.recommendation import Recommendation
 from upliftcore.report.charts import parts
 from upliftcore.report.charts.parts import BLUE, GREY, ORANGE, RED, axis, errors, figure, label, line, values
-from upliftcore.report.units import Unit, Units, decimals, percent
+from upliftcore.report.units import PERCENT, Units, decimals, percent
 
 _VERDICTS = {"pays": BLUE, "too close to call": parts.PALE, "loses": RED}
 
@@ -70,7 +70,6 @@ def profit_curve(chosen: Recommendation, units: Units) -> go.Figure:
 
 
 def profit_map(table: pl.DataFrame, economics: Economics, margin_is_share: bool, units: Units) -> go.Figure:
-    as_percent = Unit(suffix="%", factor=100)
     costs, margins = (table[name].unique(maintain_order=True).to_list() for name in ("coupon_cost", "margin"))
     top = max(float(table["profit"].abs().to_numpy().max()), 1e-9)
     cells = [
@@ -84,7 +83,8 @@ def profit_map(table: pl.DataFrame, economics: Economics, margin_is_share: bool,
         "text": np.array(cells).reshape(len(margins), -1).tolist(),
         "texttemplate": "%{text}",
         "hovertemplate": "%{text}<extra></extra>",
-        "colorscale": [[0, RED], [0.5, "#EEEEEE"], [1, "#0B5FA5"]],
+        "colorscale": [[0, "#F0A673"], [0.5, "#EEEEEE"], [1, "#6FB3EA"]],
+        "textfont": {"color": "#111111"},
         "zmin": -top,
         "zmax": top,
         "showscale": False,
@@ -92,7 +92,7 @@ def profit_map(table: pl.DataFrame, economics: Economics, margin_is_share: bool,
         "ygap": 2,
     }
     cost_unit, margin_unit = (
-        as_percent if flag else units.money for flag in (economics.coupon == "percent", margin_is_share)
+        PERCENT if flag else units.money for flag in (economics.coupon == "percent", margin_is_share)
     )
     across = parts.named_axis("Coupon cost", [cost_unit.exact(cost) for cost in costs])
     return figure([heat], across, parts.named_axis("Margin", [margin_unit.exact(margin) for margin in margins]), 360)

@@ -57,6 +57,7 @@ def line(
 def band(x: ArrayLike, lower: ArrayLike, upper: ArrayLike, colour: str, **more: Any) -> Trace:
     across, low, high = (np.asarray(column, dtype=float) for column in (x, lower, upper))
     known = ~np.isnan(low)
+    known[0] &= known[1:2].all()  # no wedge from the origin across a stretch that cannot be estimated
     outline = np.concatenate([across[known], across[known][::-1]]), np.concatenate([high[known], low[known][::-1]])
     return (
         line(

@@ -1,4 +1,4 @@
-"""The default learner, whose members are in `upliftcore.models.auto`."""
+"""The default learner, which is in `upliftcore.models.auto`."""
 
 from upliftcore.models.auto import fit_auto
 from upliftcore.models.learners import Predictor
