@@ -3,7 +3,6 @@
 import streamlit as st
 
 from upliftcore.decision.allocation import Allocation
-from upliftcore.decision.lists import own_list
 from upliftcore.decision.recommendation import Recommendation
 from upliftcore.report import glossary, sentences, tables
 from upliftcore.report.charts import money as charts
@@ -31,7 +30,9 @@ def one_offer(chosen: Recommendation) -> None:
     with st.container(horizontal=True):
         controls.download("Decile table", lambda: csv_bytes(deciles.frame), "deciles.csv")
         help = "Those in this test, with nobody held back. For today's customers, use the Send list page."
-        controls.download("Chosen customers", lambda: csv_bytes(own_list(chosen).chosen), "chosen.csv", help=help)
+        controls.download(
+            "Chosen customers", lambda: csv_bytes(dataset.chosen_customers(chosen).chosen), "chosen.csv", help=help
+        )
     money.noise_switch(dataset)
     whatif.other_ways(dataset, chosen)
     whatif.other_costs(dataset, chosen)

@@ -70,7 +70,7 @@ costs = options(
 def _take(given: dict[str, Any], shape: type) -> dict[str, Any]:
     """Remove a dataclass's fields from the options, and return those that were set."""
     taken = {field.name: given.pop(field.name, None) for field in fields(shape)}
-    return {name: value for name, value in taken.items() if value is not None}
+    return {name: value for name, value in taken.items() if value is not None and value != ()}
 
 
 @contextmanager
@@ -151,6 +151,8 @@ def analyze(
         )
         terms = {offer: replace(economics, coupon_cost=cost) for offer, cost in offer_cost}
         allocation = uc.allocate(uc.compare_offers(campaign, seed, progress=progress), terms) if terms else None
+    if allocation:
+        economics = allocation.terms[allocation.comparison.offers.index(campaign.offer)]
     guessed = "margin" not in money or not (terms or {"coupon_cost", "contact_cost"} & set(money))
     result = uc.Report(uc.recommend(comparison, economics), allocation, intended_share, current_rule, guessed)
     if save:
@@ -165,7 +167,7 @@ def analyze(
 @click.argument("file")
 @click.option("--out", required=True, help="The list to write: CSV, or .parquet or .xlsx.")
 @click.option("--customer-id", help='The ID column, or "" for none.')
-@click.option("--do-not-contact", help='A yes/no column of people to leave off, or "" for none.')
+@click.option("--do-not-contact", multiple=True, help='A column of people to leave off, or "" for none. Repeatable.')
 @click.option(
     "--holdout",
     type=float,
@@ -184,7 +186,9 @@ def score(model: str, file: str, out: str, **given: Any) -> None:
     if written.shifted:
         click.echo(sentences.shifted(written.shifted), err=True)
     used = written.options
-    click.echo(f"ID column: {used.customer_id or 'none'}. Do-not-contact column: {used.do_not_contact or 'none'}.")
+    click.echo(
+        f"ID column: {used.customer_id or 'none'}. Do not contact: {sentences.listed(used.blocking_columns) or 'none'}."
+    )
     click.echo(f"Wrote {out}: " + ", ".join(f"{count:,} {status}" for status, count in written.counts.items()) + ".")
 
 
@@ -198,7 +202,7 @@ def score(model: str, file: str, out: str, **given: Any) -> None:
 )
 @click.option("--out", help="Write the call list here.")
 @click.option("--customers", help="Make the call list from this file, not from FILE.")
-@click.option("--do-not-contact", help='A yes/no column of people to leave off, or "" for none.')
+@click.option("--do-not-contact", multiple=True, help='A column of people to leave off, or "" for none. Repeatable.')
 @reading
 def gains(
     file: str,
@@ -209,7 +213,7 @@ def gains(
     capacity: float,
     out: str | None,
     customers: str | None,
-    do_not_contact: str | None,
+    do_not_contact: tuple[str, ...],
     **given: Any,
 ) -> None:
     """Judge response models by gains, lift and KS. The first score is the one listed; the rest are its baselines."""
@@ -225,7 +229,7 @@ def gains(
     share, table = calls.share_of(best.customers), best.table(bins)
     gaps = {other: best.gain_over(baseline, share) for other, baseline in others}
     if out:
-        how, new = uc.ListOptions(do_not_contact=do_not_contact), ReadOptions(**_take(given, ReadOptions))
+        how, new = uc.ListOptions(do_not_contact=do_not_contact or None), ReadOptions(**_take(given, ReadOptions))
         made = uc.call_list(judged, calls, customers, how, new)
         with files.whole_file(out) as scratch:
             files.write_frames([made.frame], scratch)

@@ -96,3 +96,28 @@ def test_repeated_customers_stay_together_and_count_once():
     assert triple.effect.se == approx(single.effect.se, rel=0.01)
     fold = uc.compare_models(triple, ["auto"]).fold.reshape(3, -1)
     assert (fold == fold[0]).all()
+
+
+def test_a_score_that_decided_who_got_the_offer():
+    rng = np.random.default_rng(0)
+    score = rng.random(8000)
+    frame = pl.DataFrame(
+        {
+            "propensity_score": score,
+            "treated": rng.random(8000) < 0.2 + 0.6 * score,
+            "bought": rng.random(8000) < 0.3 * score,
+        }
+    )
+    with pytest.raises(uc.Question, match="propensity_score"):
+        uc.load_campaign(frame)
+    campaign = uc.load_campaign(frame, adjust=True)
+    assert (campaign.features, campaign.effect.clear) == ([], False)
+    assert uc.compare_models(campaign).effect.value == approx(campaign.effect.value)
+
+
+def test_a_trace_of_leaving_when_the_outcome_is_staying():
+    frame = arms(T=(1700, 2000), C=(1600, 2000)).rename({"converted": "retained"})
+    frame = frame.with_columns(
+        reason=pl.when((pl.col("retained") == 0) & (pl.col("noise") > -0.5)).then(pl.lit("price"))
+    )
+    assert "reason" in uc.load_campaign(frame).left_out

@@ -171,3 +171,34 @@ def test_the_demo():
     truth = uc.simulate()["true_uplift"]
     assert (len(truth), truth.mean(), (truth < 0).mean()) == approx((40_000, 17.5, 0.09), abs=0.2, rel=0)
     assert 0.07 < (truth < 0).mean() < 0.12
+
+
+@pytest.mark.parametrize(
+    ("name", "success", "lower"),
+    [
+        ("cancellations", None, True),
+        ("opted_out", None, True),
+        ("not_retained", None, True),
+        ("churned_before_renewal", None, True),
+        ("is_inactive", None, True),
+        ("days_to_churn", None, False),
+        ("churn_status", "Active", False),
+        ("status", "Churned", True),
+    ],
+)
+def test_which_way_is_better(name, success, lower):
+    assert guess_lower_is_better(name, success) is lower
+
+
+@pytest.mark.parametrize("name", ["hold_out", "HoldOut", "offer_withheld"])
+def test_flags_that_mark_the_control_group(name):
+    assert guess_control(name, ["0", "1"]) == "1"
+
+
+def test_look_alike_names_do_not_take_a_role():
+    frame = arms(T=(90, 300), C=(30, 300)).with_row_index("id")
+    frame = frame.with_columns(account_code=pl.col("id") % 15, private_label_share="noise", subscribed=pl.col("id") % 2)
+    trial = uc.load_campaign(frame).trial
+    assert (trial.outcome, trial.customer_id) == ("converted", "id")
+    with pytest.raises(uc.Question, match="Which column is the outcome"):
+        uc.load_campaign(arms(T=(90, 300), C=(30, 300)).rename({"converted": "zorp"}))

@@ -165,3 +165,22 @@ def test_format_1_still_opens():
         expected.select("uplift", "expected_profit").to_numpy()
     )
     assert made.drop("uplift", "expected_profit").rows() == expected.drop("uplift", "expected_profit").rows()
+
+
+def test_every_kind_of_opt_out_is_honoured():
+    marks = {
+        "sms_opt_out": [1, 0, 0, 0],
+        "dncFlag": [None, "Y", None, None],
+        "opt_out_date": [None, None, "2026-01-02", "NULL"],
+        "not_opted_out": [0, 0, 0, 1],
+        "no_contacts": [3, 3, 3, 3],
+    }
+    status = uc.send_list(policy(), today(4).hstack(pl.DataFrame(marks))).frame["status"]
+    assert (status == "do not contact").to_list() == [True, True, True, False]
+
+
+def test_with_no_evidence_a_cap_on_a_new_list_is_met_by_lot():
+    capped = uc.make_policy(uc.recommend(fitted("flat", 4000), uc.Economics(0.3, 1, max_sends=500)))
+    frame = uc.send_list(capped, today()).frame
+    assert frame["send"].sum() == 500
+    assert frame.top_k(1500, by="uplift")["send"].sum() == approx(250, abs=40)

@@ -154,3 +154,30 @@ def test_starbucks():
     assert chosen.profit.value >= 0.01
     span = sliders.cost_span(campaign, sliders.starting_economics(campaign, {}))
     assert (span.top, span.step) == (0.5, 0.005)
+
+
+def test_a_control_group_with_no_buyers_is_not_free_of_noise():
+    campaign = uc.load_campaign(arms(T=(40, 2000), C=(0, 50)))
+    chosen = uc.recommend(uc.compare_models(campaign, ["auto"]), uc.Economics(50, 0.1))
+    assert campaign.effect.se == approx((0.02 * 0.98 / 1999) ** 0.5)
+    assert not campaign.effect.clear
+    assert not chosen.profit.clear
+    assert "pays" not in chosen.deciles["verdict"]
+
+
+def test_a_value_known_only_afterwards_is_refused():
+    frame = arms(T=(300, 1000), C=(100, 1000)).with_columns(order_value=pl.col("converted") * (50 + pl.col("noise")))
+    with pytest.raises(uc.InputError, match="known before sending"):
+        uc.recommend(
+            uc.compare_models(uc.load_campaign(frame), ["auto"]), uc.Economics(0.3, 2, value_column="order_value")
+        )
+
+
+def test_totals_and_caps_count_repeated_customers_once():
+    frame = pl.concat([uc.simulate("coupon", 2000).with_row_index("customer_id")] * 3)
+    chosen = uc.recommend(uc.compare_models(uc.load_campaign(frame), ["auto"]), replace(DEMO, max_sends=300))
+    assert (chosen.base, chosen.sends, uc.own_list(chosen).counts["send"]) == (2000, 300, 300)
+
+
+def test_the_own_list_keeps_to_a_cap_on_a_smaller_base():
+    assert uc.own_list(uc.recommend(fitted(), replace(DEMO, base_size=2000, max_sends=500))).counts["send"] == 500

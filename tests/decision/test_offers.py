@@ -90,3 +90,10 @@ def test_caps_on_a_long_list_match_a_full_sort(sends, budget):
     rows = np.flatnonzero(wanted)[np.argsort(-priority[wanted])]
     fit = (np.cumsum(cost[rows]) <= budget) & (np.arange(len(rows)) < sends)
     assert set(np.flatnonzero(within_caps(wanted, priority, cost, sends, budget, 0))) == set(rows[fit])
+
+
+def test_with_no_evidence_a_new_list_treats_all_alike():
+    frame = uc.simulate("flat", 3000).with_columns(treated=pl.col("treated") * (1 + pl.int_range(3000) % 2))
+    chosen = uc.allocate(uc.compare_offers(uc.load_campaign(frame)), dict.fromkeys("12", uc.Economics(0.3, 1)))
+    assert sorted(chosen.shares.values()) == [0, 1]
+    assert uc.send_list(uc.make_policy(chosen), frame).frame["offer"].equals(uc.own_list(chosen).frame["offer"])

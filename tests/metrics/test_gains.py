@@ -59,3 +59,8 @@ def test_standard_errors_match_the_spread_over_samples():
         found.append([(e.value, e.se) for e in (new.gain_at(0.2), new.gain_over(legacy, 0.2), new.ks())])
     values, errors = np.array(found).T
     assert errors.mean(axis=1) == approx(values.std(axis=1), rel=0.12)
+
+
+def test_random_scores_are_rarely_beyond_chance():
+    rng = np.random.default_rng(0)
+    assert np.mean([ks_statistic(rng.random(2000) < 0.15, rng.random(2000)).beyond_chance for _ in range(1500)]) < 0.065

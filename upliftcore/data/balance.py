@@ -40,13 +40,15 @@ class CoinFlipQuestion(Question):
 @dataclass(frozen=True)
 class Balance:
     p_values: dict[str, float]
-    """For each column, already multiplied by the number of tests made."""
+    """For each column, multiplied by the number of tests made, and so possibly above 1."""
     prediction_p: float
     """The same for a prediction of the outcome, which adds up small differences that all lean one way."""
 
     @property
     def worst(self) -> list[str]:
-        return sorted(self.p_values, key=self.p_values.__getitem__)[:3]
+        """The columns that lean one way, or else the one that comes nearest."""
+        ranked = sorted(self.p_values, key=self.p_values.__getitem__)
+        return [name for name in ranked if self.p_values[name] < 0.02 * len(ranked)] or ranked[:1]
 
     @property
     def differing(self) -> list[str]:
@@ -70,7 +72,7 @@ def check_balance(frame: pl.DataFrame, y: Floats, t: Bools, customer: Ints | Non
             # Every row takes part where it can: a large test is misled by gaps too small to show in a sample.
             everyone = customer is None and len(picked) < len(t)
             p = min(p, gap_p(as_numbers(column), t) if everyone else gap_p(values, arm))
-        p_values[name] = min(1.0, p * tests)
+        p_values[name] = p * tests
         prediction += _from_other_half(bins, surplus, half)
     return Balance(p_values, min(1.0, gap_p(prediction, arm) * tests))
 

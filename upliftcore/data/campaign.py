@@ -1,7 +1,7 @@
 """One offer against the control group, with the columns that may be used to target it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -40,6 +40,8 @@ class Campaign:
     features: list[str]
     score_columns: list[str]
     """Scores already in the file, to be judged beside the models."""
+    watched: list[str]
+    """Scores that are not features, but may have decided who got the offer. They are checked and adjusted for."""
     adjustment: Adjustment | None = field(default=None, repr=False)
 
     @property
@@ -78,6 +80,11 @@ class Campaign:
     @property
     def customers(self) -> int:
         return len(self.rows)
+
+    @cached_property
+    def people(self) -> int:
+        """Customers, counting those with several rows once."""
+        return count_people(self.sample.customer, self.customers)
 
     @property
     def left_out(self) -> dict[str, str]:
@@ -135,8 +142,8 @@ class Campaign:
         if self.adjusted:
             return self.effect.times(1 / control)
         sums = self.sample.whole()
-        error = sums.estimate(sums.contrast(np.ones((1, 1)), np.array([-treated / control, 1.0]))).se
-        return Estimate.of(self.effect.value / control, error / control)
+        error = sums.estimate(sums.contrast(np.ones((1, 1)), np.array([-treated / control, 1.0])))
+        return Estimate.of(self.effect.value, error.se, error.cautious_se).times(1 / control)
 
     @cached_property
     def treated(self) -> int:
@@ -149,7 +156,7 @@ class Campaign:
 
     @cached_property
     def balance(self) -> Balance:
-        return check_balance(self.frame(), self.y, self.t, self.sample.customer)
+        return check_balance(self.with_watched().frame(), self.y, self.t, self.sample.customer)
 
     @cached_property
     def true_uplift(self) -> Floats | None:
@@ -168,6 +175,9 @@ class Campaign:
         name = self.trial.customer_id
         return None if name is None else _take(self.trial.table.as_typed(name), self.rows)
 
+    def with_watched(self) -> "Campaign":
+        return replace(self, features=self.features + self.watched, watched=[]) if self.watched else self
+
     def frame(self) -> pl.DataFrame:
         return feature_frame(self.trial.table, self.features, self.rows)
 
@@ -183,7 +193,7 @@ class Campaign:
         return float(self.trial.bought(self.y[self.t]).mean())
 
     def flags(self, name: str) -> Bools:
-        return flag_column(self.trial.table, name)[self.rows]
+        return flag_column(self.trial.table, known_before(self.trial, name))[self.rows]
 
 
 def _take(column: pl.Series, rows: Ints) -> pl.Series:
@@ -209,10 +219,20 @@ def number_column(table: Table, name: str, rows: Ints) -> Floats:
     return column.cast(pl.Float64).to_numpy()
 
 
+def count_people(customer: Ints | None, rows: int) -> int:
+    return rows if customer is None else int(np.count_nonzero(np.bincount(customer)))
+
+
+def known_before(trial: Trial, name: str) -> str:
+    """Refuse a column that would let the results choose the list."""
+    why = "It is part of the test." if name in (trial.treatment, trial.outcome) else trial.checklist.leaks.get(name)
+    if why:
+        raise InputError(f'"{name}" cannot be used here, since it must be known before sending. {why}')
+    return name
+
+
 def value_column(trial: Trial, name: str, rows: Ints) -> Floats:
-    if name in (trial.treatment, trial.outcome):
-        raise InputError(f'"{name}" is part of the test. A customer\'s value must be known before sending.')
-    return number_column(trial.table, name, rows)
+    return number_column(trial.table, known_before(trial, name), rows)
 
 
 def flag_column(table: Table, name: str) -> Bools:
@@ -236,8 +256,9 @@ def build_campaign(
     features: Iterable[str] | None = None,
     exclude: Iterable[str] = (),
     scores: Iterable[str] = (),
+    watch: Iterable[str] | None = None,
 ) -> Campaign:
-    """A campaign whose arms have not yet been checked for balance."""
+    """A campaign whose arms have not yet been checked for balance. By default, scores not ruled out are watched."""
     chosen = trial.offers[0] if offer is None else match_arm(offer, trial.offers, trial.treatment)
     sizes = np.bincount(trial.arm, minlength=len(trial.arms))[[0, trial.arms.index(chosen)]]
     if sizes.sum() < FEWEST_CUSTOMERS or sizes.min() < FEWEST_IN_AN_ARM:
@@ -245,9 +266,13 @@ def build_campaign(
             f'Too few customers to measure anything: {sizes[1]:,} in "{chosen}" and {sizes[0]:,} in "{trial.control}". '
             f"A test needs at least {FEWEST_CUSTOMERS} rows with {FEWEST_IN_AN_ARM} in each arm, and usually thousands."
         )
-    score_columns = names(scores)
-    used = trial.checklist.choose(trial.table, features, [*names(exclude), *score_columns])
-    campaign = Campaign(trial, chosen, used, score_columns)
+    score_columns, exclude = names(scores), names(exclude)
+    used = trial.checklist.choose(trial.table, features, [*exclude, *score_columns])
+    if watch is None:
+        watch = [*(trial.checklist.scores if features is None else ()), *score_columns]
+    wanted = set(watch) - {*exclude, *used, *trial.table.problems}
+    watched = [name for name in trial.checklist.columns if name in wanted]
+    campaign = Campaign(trial, chosen, used, score_columns, watched)
     if campaign.y.min() == campaign.y.max():
         raise InputError(f'The outcome "{trial.outcome}" is the same for everyone in these two arms. Choose another.')
     for name in score_columns:

@@ -25,6 +25,15 @@ class Checklist:
     """Columns that can never be features, with the reason."""
 
     @property
+    def scores(self) -> list[str]:
+        """The suspects that merely look like a model's score."""
+        return [name for name, why in self.suspects.items() if why == _A_SCORE]
+
+    @property
+    def leaks(self) -> dict[str, str]:
+        return {name: why for name, why in self.suspects.items() if why != _A_SCORE}
+
+    @property
     def ticked(self) -> list[str]:
         return [name for name in self.columns if name not in self.suspects]
 
@@ -44,6 +53,7 @@ class Checklist:
         return used
 
 
+_A_SCORE = "It looks like another model's score, which may have been fitted on these results."
 _ONE_VALUE = "It has the same value in every row."
 
 
@@ -74,9 +84,7 @@ def build_checklist(
             unusable[name] = why
             continue
         columns.append(name)
-        if guessing.is_score(name, column):
-            suspects[name] = "It looks like another model's score, which may have been fitted on these results."
-        elif why := screen.reason(column):
+        if why := screen.reason(column) or (_A_SCORE if guessing.is_score(name, column) else None):
             suspects[name] = why
     return Checklist(tuple(columns), suspects, unusable)
 

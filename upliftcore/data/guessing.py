@@ -24,23 +24,26 @@ _MAYBE_ARM = _set(
     "mailed emailed sent exposed contacted targeted assignment assigned"
 )
 _LETTERS = _set("t w z")
-_HELD_BACK = _set("control holdout ctrl ctl untreated placebo baseline")
+_HELD_BACK = _set("control holdout ctrl ctl untreated placebo baseline withheld suppressed excluded")
 _NOTHING = _set("none nothing no not without 0 false n c")
 _FILLER = _set("is has was got received flag name type id ind")
 _MONEY = _set("spend spent revenue sales amount profit")
 _OUTCOMES = (  # likeliest first
     _set("outcome y target label response responded"),
-    _set("conversion converted convert purchase purchased bought buy ordered churn churned exited subscribed"),
+    _set("conversion converted convert purchase purchased bought buy ordered booked churn churned exited"),
     _MONEY,
-    _set("visit visited retention retained renewed cancelled canceled unsubscribed click clicked orders fraud"),
+    _set("visit visited retention retained renewed renewal cancelled canceled unsubscribed subscribed signup"),
+    _set("click clicked orders fraud won redeemed"),
 )
 _EARLIER = _set("past prior prev previous history historical last pre before lifetime avg average since")
-_UNWANTED = _set(
-    "churn churned churner attrition exited cancel cancelled canceled cancellation unsubscribe unsubscribed unsub "
-    "lapsed complaint complaints complained default defaulted optout"
+_UNWANTED = re.compile(
+    r"churn|attrit|exited|cancel|unsub|lapse|complain|default|optout|terminat|inactive|^left$|^lost$|^quit$|^closed$"
 )
-_REVERSING = _set("no not non without until to before avoided prevented saved")
-_PERSON = _set("customer cust user client member subscriber account contact person player visitor lead")
+_WANTED = re.compile(r"retain|retention|renew|^active$|^stay|convert|purchas|bought|^subscribed$")
+_NEGATING = _set("no not non never without avoided prevented saved")
+_DURATION = _set("days weeks months years time until")
+_PERSON = _set("customer cust user client member subscriber person player visitor account contact lead")
+_VAGUE_PERSON = _set("account contact lead")  # "account_code" is as often a category
 _KEY = _set("id uuid guid key no nr number num code ref")
 _MODEL = _set("score scores propensity uplift pred predicted prediction probability proba prob cate")
 _TRAIT = _set("credit fico nps satisfaction loyalty engagement rfm review")
@@ -49,6 +52,8 @@ _TRAIT = _set("credit fico nps satisfaction loyalty engagement rfm review")
 def words(name: str) -> frozenset[str]:
     """`customerID`, `Customer id` and `customerid` all give {customer, id}."""
     spaced = re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()
+    spaced = re.sub(r"\b(h[oe]ld)[\W_]?(out|back)", "holdout", spaced.replace("_", " "))
+    spaced = re.sub(r"\bopt(ed)?\W?out", "optout", spaced)
     return frozenset(re.findall(r"[^\W_]+", re.sub(rf"({'|'.join(_PERSON)})id\b", r"\1 id", spaced)))
 
 
@@ -117,7 +122,7 @@ def guess_control(treatment: str, arms: Sequence[str]) -> str | None:
         return arms[answers.to_list().index(bool(name & (_HELD_BACK | {"no", "not"})))]
     keys = {arm: label_key(arm) for arm in arms}
     for matches in (
-        [arm for arm in arms if words(arm) & _HELD_BACK or words(arm) in ({"hold", "out"}, {"held", "out"})],
+        [arm for arm in arms if words(arm) & _HELD_BACK],
         [
             arm
             for arm, key in keys.items()
@@ -130,19 +135,24 @@ def guess_control(treatment: str, arms: Sequence[str]) -> str | None:
     return None
 
 
-def guess_outcome(table: Table, taken: Collection[str | None] = (), *, only_yes_no: bool = False) -> str | None:
-    """The column with the likeliest name, or else the last that could be one."""
-    best, best_marks = None, -1
-    for title, column in _glance(table, taken):
-        name = words(title)
+def outcome_candidates(
+    table: Table, taken: Collection[str | None] = (), *, only_yes_no: bool = False
+) -> dict[str, int]:
+    """The columns that could be the outcome, likeliest first, with marks for their names. Later columns win ties."""
+    found = {}
+    for title, column in reversed(_glance(table, taken)):
+        name = {word for word in words(title) - _FILLER if not word.isdigit()}
         marks = max((len(_OUTCOMES) - i for i, hints in enumerate(_OUTCOMES) if name & hints), default=0)
         two_valued = yes_no(column) is not None or (marks > 0 and column.drop_nulls().n_unique() == 2)
-        if not (two_valued or (column.dtype.is_numeric() and not only_yes_no)) or is_score(title, column):
-            continue
-        marks = 0 if name & _EARLIER else 2 * marks + (marks > 0 and len(name) == 1)
-        if marks >= best_marks:
-            best, best_marks = title, marks
-    return best
+        if (two_valued or (column.dtype.is_numeric() and not only_yes_no)) and not is_score(title, column):
+            found[title] = 0 if name & _EARLIER or not marks else marks + len(_OUTCOMES) * (len(name) == 1)
+    return dict(sorted(found.items(), key=lambda item: -item[1]))
+
+
+def guess_outcome(table: Table, taken: Collection[str | None] = (), *, only_yes_no: bool = False) -> str | None:
+    """The column with the likeliest name, or the only one that could be an outcome."""
+    found = outcome_candidates(table, taken, only_yes_no=only_yes_no)
+    return next((name for name, marks in found.items() if marks or len(found) == 1), None)
 
 
 def guess_money(outcome: str, values: Floats) -> bool:
@@ -151,17 +161,24 @@ def guess_money(outcome: str, values: Floats) -> bool:
     return bool(words(outcome) & _MONEY or (some != some.round()).any() or np.quantile(np.abs(some), 0.99) > 20)
 
 
-def guess_lower_is_better(outcome: str) -> bool:
-    name = words(outcome)
-    return bool(name & _UNWANTED) and not name & _REVERSING
+def guess_lower_is_better(outcome: str, success: str | None = None) -> bool:
+    """The label that is counted says more than the column's name: "Active" in "churn_status" is good."""
+    for name in (words(str(success or "")), words(outcome)):
+        negated = bool(name & _NEGATING)
+        if any(map(_UNWANTED.search, name)):
+            return not negated and not (name & _DURATION and name & {"to", "until", "before"})
+        if any(map(_WANTED.search, name)):
+            return negated
+    return False
 
 
 def guess_customer_id(table: Table, taken: Collection[str | None] = (), *, by_name_only: bool = False) -> str | None:
     best, best_marks = None, 0
     for title, column in _glance(table, taken):
         name = words(title)
-        if name & _PERSON and name <= _PERSON | _KEY and column.n_unique() > (10 if name & _KEY else len(column) / 2):
-            marks = 4
+        fewest = max(10, len(column) / (20 if name & _KEY and not name & _VAGUE_PERSON else 2))
+        if name & _PERSON and name <= _PERSON | _KEY and column.n_unique() > min(fewest, 0.9 * len(column)):
+            marks = 4 if name & _VAGUE_PERSON else 5
         elif not identifies(title, column):
             continue
         elif name & (_KEY | {"email"}):
@@ -175,6 +192,29 @@ def guess_customer_id(table: Table, taken: Collection[str | None] = (), *, by_na
     return best
 
 
-def guess_do_not_contact(columns: Sequence[str]) -> str | None:
-    pattern = r"do.?not.?(contact|e?.?mail|call|send)|\bdnc\b|opt(ed)?.?out|unsubscribed|suppress"
-    return next((name for name in columns if re.search(pattern, name.lower().replace("_", " "))), None)
+def guess_do_not_contact(columns: Sequence[str]) -> tuple[str, ...]:
+    """Every column that forbids contact. One that allows it, such as `not_opted_out`, is not among them."""
+    found = []
+    for title in columns:
+        name = words(title)
+        forbids = re.search(
+            r"(do ?not|don'?t|no) ?(contact|e?-?mail|call|send|solicit|market)(?!ed|s\b)",
+            re.sub(r"[_.-]", " ", title.lower()),
+        )
+        opted_out = name & {
+            "dnc",
+            "optout",
+            "unsub",
+            "unsubscribe",
+            "unsubscribed",
+            "suppress",
+            "suppressed",
+            "suppression",
+        }
+        if (forbids or (opted_out and not name & _NEGATING)) and not name & {"reason", "count", "rate", "of", "link"}:
+            found.append(title)
+    return tuple(found)
+
+
+def is_a_date_of(title: str) -> bool:
+    return bool(words(title) & {"date", "at", "on", "time", "timestamp", "dt"})

@@ -140,7 +140,7 @@ def _outliers(campaign: Campaign) -> Check | None:
 
 
 def _sensitivity(campaign: Campaign) -> Check:
-    name, smallest = "Smallest detectable effect", (Z95 + Z_POWER) * campaign.effect.se
+    name, smallest = "Smallest detectable effect", (Z95 + Z_POWER) * campaign.effect.cautious_se
     size = (
         f"{100 * smallest:,.2g} in 100"
         if campaign.trial.kind == "yes/no"

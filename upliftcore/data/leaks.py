@@ -10,6 +10,7 @@ import polars as pl
 from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.data.binning import as_bins, as_numbers, explained
 
+_OR_A_RULE = "If instead it decided who got the offer, this was not a coin flip: tick it."
 _CHANCE = 1e-5  # per column and sign, so that even a wide table rarely has a false suspect
 _DETERMINES = 0.8  # share of variance, for an arm or a yes/no
 _REPEATS = 0.99  # rank correlation with an amount; past spend can be a strong predictor and still be innocent
@@ -26,14 +27,15 @@ class LeakScreen:
         values = as_numbers(column)
         bins = as_bins(values, self._shares, ordered=column.dtype != pl.String)
         if any(explained(bins, arm.astype(float)) > _DETERMINES for arm in self._arms):
-            return "It all but gives away who got the offer."
+            return f"It all but gives away who got the offer. {_OR_A_RULE}"
         if explained(bins, self._bought.astype(float)) > _DETERMINES or self._repeats_amount(column, values):
             return "It all but gives away the outcome."
         filled = np.nan_to_num(values, nan=0.0)
-        if _set_only_outside(filled, ~self._bought) or (self.y.max() <= 0 and _set_only_outside(filled, self._bought)):
+        leaving = self.y.max() <= 0 or self._bought.mean() > 0.5  # churn, or retention: either side may leave a trace
+        if _set_only_outside(filled, ~self._bought) or (leaving and _set_only_outside(filled, self._bought, unset=0)):
             return "It is filled in only for customers with one outcome, so it probably came with that outcome."
         if self._arms and any(_set_only_outside(filled, group) for group in (self._arms[0], ~self._arms[0])):
-            return "It is filled in for only one arm, so it probably came after the send."
+            return f"It is filled in for only one arm, so it probably came after the send. {_OR_A_RULE}"
         if self._arms and self._on_the_way_to_buying(filled):
             return "Every buyer has it and it differs between arms, so it is probably a step on the way to buying."
         return None
@@ -79,12 +81,12 @@ class LeakScreen:
         return bool(abs(gap) > 2.58 * math.sqrt(rate * (1 - rate) * (1 / control.sum() + 1 / (~control).sum())))
 
 
-def _set_only_outside(filled: Floats, group: Bools) -> bool:
+def _set_only_outside(filled: Floats, group: Bools, unset: float | None = None) -> bool:
     """Whether a group has one value throughout, and the others depart from it too often for chance."""
     inside = int(np.count_nonzero(group))
     if inside in (0, len(group)):
         return False
-    departs = filled != np.median(filled[np.flatnonzero(group)[:101]])
+    departs = filled != (np.median(filled[np.flatnonzero(group)[:101]]) if unset is None else unset)
     total, stray = int(np.count_nonzero(departs)), int(np.count_nonzero(departs & group))
     share = inside / len(group)
     if total == 0 or stray / inside > _STRAY * (total - stray) / (len(group) - inside):

@@ -73,7 +73,8 @@ class Trial:
     @cached_property
     def yes_no_columns(self) -> list[str]:
         frame = self.table.frame
-        return [name for name in self.checklist.columns if yes_no(unnamed(frame, name).head(10_000)) is not None]
+        known = [name for name in self.checklist.columns if name not in self.checklist.leaks]
+        return [name for name in known if yes_no(unnamed(frame, name).head(10_000)) is not None]
 
     @cached_property
     def checklist(self) -> Checklist:
@@ -90,7 +91,7 @@ def guess_roles(table: Table, roles: Roles) -> Roles:
     outcome = roles.outcome or guessing.guess_outcome(table, {treatment, customer_id})
     lower = roles.lower_is_better
     if lower is None and outcome is not None:
-        lower = guessing.guess_lower_is_better(f"{outcome} {roles.success or ''}")
+        lower = guessing.guess_lower_is_better(outcome, roles.success)
     return replace(roles, treatment=treatment, outcome=outcome, customer_id=customer_id, lower_is_better=lower)
 
 
@@ -135,7 +136,11 @@ def build_trial(table: Table, roles: Roles) -> Trial:
             "Name it. A file with no control group can still be judged by gains and lift."
         )
     if outcome_name is None:
-        raise InputError("No column looks like an outcome, which is yes/no or an amount. Name it.")
+        candidates = list(guessing.outcome_candidates(table, {treatment, customer_id}))[:8]
+        if not candidates:
+            raise InputError("No column looks like an outcome, which is yes/no or an amount. Add one.")
+        question = "Which column is the outcome, that the offer was meant to change?"
+        raise Question(question, option="outcome", choices={name: name for name in candidates})
     if treatment == outcome_name or customer_id in (treatment, outcome_name):
         raise InputError("The treatment, the outcome and the customer ID must be three different columns.")
     code, found = read_arms(table, treatment)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from upliftcore.arrays import Floats, Ints
-from upliftcore.data.campaign import value_column
+from upliftcore.data.campaign import count_people, value_column
 from upliftcore.data.trial import match_arm
 from upliftcore.decision.economics import Amounts, Economics
 from upliftcore.decision.upgrades import choose_offers, pick, upgrades
@@ -33,9 +33,9 @@ class Allocation:
         """For what the offers share: the margin, fixed cost, caps, base and currency."""
         return self.terms[0]
 
-    @property
+    @cached_property
     def base(self) -> int:
-        return self.economics.base_size or len(self.comparison.arm)
+        return self.economics.base_size or count_people(self.comparison.trial.customer, len(self.comparison.arm))
 
     @cached_property
     def expected(self) -> tuple[Floats, Floats]:

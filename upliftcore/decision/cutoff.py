@@ -109,7 +109,7 @@ class CutOff:
         if not measured.measurable.any():
             return False
         trend = self.by_fold.estimate(measured.mix(np.nan_to_num(np.nanmean(place) - place)[None]))
-        return bool(trend.value > Z_ONE_SIDED * np.sqrt(2 * folds.mean()) * trend.se + 1e-12)
+        return bool(trend.value > Z_ONE_SIDED * np.sqrt(2 * folds.mean()) * trend.cautious_se + 1e-12)
 
     def _choose(self, folds: Bools, evidence: bool) -> Choice:
         measured, overall = self._measure(folds)
@@ -125,7 +125,7 @@ class CutOff:
         cap = min(most_sends, float(np.interp(most_spend, spent, ends)) if most_spend < spent[-1] else 1.0)
         shares = np.append(ends[ends < cap], cap)
         counted = np.cumsum(self.by_fold.n.reshape(-1, self._folds, 2)[:, folds].sum(axis=1), axis=0).min(axis=1)
-        earned = np.append(0, np.cumsum(weight * self._corrected(predicted, measured, overall.se)))
+        earned = np.append(0, np.cumsum(weight * self._corrected(predicted, measured, overall.cautious_se)))
         allowed = np.interp(shares, ends, np.append(0, counted)) >= _FEWEST
         profit = np.where(allowed, np.interp(shares, ends, earned) - fixed, 0)
         return Choice(float(shares[profit.argmax()]), True)
@@ -168,10 +168,8 @@ class CutOff:
         by_cell = (member - other).reshape(-1, self._folds)
         wavering = (by_cell - by_cell.mean(axis=1, keepdims=True)).reshape(1, -1)
         comparison = self.ledger.comparison
-        variance = sums.variance(profit) + (comparison.models[comparison.primary].instability or 0) * sums.variance(
-            lead
-        )
-        unsettled = min(
-            1.0, (self._folds - 1) * float(sums.share(wavering**2)[0] / (sums.share((member - other) ** 2)[0] or 1))
-        )
-        return Estimate.of(profit.value[0] - running * self.ledger.fixed_cost, np.sqrt(variance[0] * (1 + unsettled)))
+        instability = comparison.models[comparison.primary].instability or 0
+        variance = sums.variances(profit)[:, 0] + instability * sums.variance(lead)
+        disagreement, size = sums.share(np.vstack([wavering, member - other]) ** 2)
+        unsettled = min(1.0, (self._folds - 1) * disagreement / size) if size else 0.0
+        return Estimate.of(profit.value[0] - running * self.ledger.fixed_cost, *np.sqrt(variance * (1 + unsettled)))

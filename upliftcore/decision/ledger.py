@@ -30,7 +30,7 @@ class Ledger:
 
     @property
     def base(self) -> int:
-        return self.economics.base_size or self.comparison.campaign.customers
+        return self.economics.base_size or self.comparison.campaign.people
 
     @property
     def fixed_cost(self) -> float:

@@ -10,7 +10,8 @@ import polars as pl
 from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.data import guessing
 from upliftcore.data.campaign import flag_column, number_column
-from upliftcore.data.reading import ReadOptions, Source, Table, read_table
+from upliftcore.data.checklist import names
+from upliftcore.data.reading import ReadOptions, Source, Table, read_table, yes_no
 from upliftcore.decision.allocation import Allocation
 from upliftcore.decision.picking import HELD_BACK, SEND, STATUSES, Picker, Picks, Scored
 from upliftcore.decision.policy import Decision, Policy
@@ -23,13 +24,18 @@ _OWN_COLUMNS = ("uplift", "expected_profit", "score", "decile", "offer", "send",
 
 @dataclass(frozen=True)
 class ListOptions:
-    """For the two columns, None is "guess" and an empty string is "there is none"."""
+    """For the columns, None is "guess" and an empty string is "there is none"."""
 
     customer_id: str | None = None
-    do_not_contact: str | None = None
+    do_not_contact: str | tuple[str, ...] | None = None
+    """Yes/no columns, or dates of opting out. Anyone marked in any of them is left off."""
     holdout: float = 0.0
     """The share of those chosen to hold back at random, so that the campaign can be measured."""
     seed: int = 0
+
+    @property
+    def blocking_columns(self) -> list[str]:
+        return [name for name in names(self.do_not_contact or ()) if name]
 
     def guessed(self, table: Table, usual_id: str | None, taken: Collection[str]) -> "ListOptions":
         customer_id, blocked = self.customer_id, self.do_not_contact
@@ -38,17 +44,24 @@ class ListOptions:
             customer_id = usual_id if found else guessing.guess_customer_id(table, taken, by_name_only=True)
         if blocked is None:
             blocked = guessing.guess_do_not_contact(table.frame.columns)
-        return replace(self, customer_id=customer_id or "", do_not_contact=blocked or "")
+        return replace(self, customer_id=customer_id or "", do_not_contact=blocked)
 
     def identify(self, table: Table, rows: Ints | None = None) -> tuple[pl.Series, Bools]:
         """Each customer's ID as typed, or else their row in the file, and whether they may not be contacted."""
         ids = table.as_typed(self.customer_id) if self.customer_id else table.row_numbers
-        blocked = flag_column(table, self.do_not_contact) if self.do_not_contact else np.zeros(len(ids), dtype=bool)
+        blocked = np.zeros(len(ids), dtype=bool)
+        for name in self.blocking_columns:
+            dated = guessing.is_a_date_of(name) and yes_no(table.as_typed(name)) is None
+            blocked |= _filled(table.as_typed(name)) if dated else flag_column(table, name)
         if rows is not None:
             ids, blocked = ids.alias("").gather(rows), blocked[rows]
         return ids.alias(
             f"{self.customer_id}_id" if self.customer_id in _OWN_COLUMNS else self.customer_id or "row"
         ), blocked
+
+
+def _filled(column: pl.Series) -> Bools:
+    return column.str.contains(r"[1-9]").fill_null(False).to_numpy()  # not "", "NULL" or "0000-00-00"
 
 
 @dataclass(frozen=True)
@@ -87,13 +100,15 @@ def predict_list(policy: Policy, table: Table) -> Predicted:
 def score_batch(policy: Policy, predicted: Predicted, options: ListOptions) -> Scored:
     table, name = predicted.table, policy.economics.value_column
     value = 1.0 if name is None else number_column(table, name, np.arange(table.frame.height))
-    profit, cost = policy.expect(predicted.uplift, predicted.if_treated, value)
-    merit = policy.merit(predicted.uplift, profit)
+    uplift, if_treated = predicted.uplift, predicted.if_treated
+    if len(policy.alike) > 1:
+        uplift = np.broadcast_to(np.array(policy.alike)[:, None], uplift.shape)
+        if_treated = if_treated - predicted.uplift + uplift
+    profit, cost = policy.expect(uplift, if_treated, value)
+    merit = policy.merit(uplift, profit)
     priority = merit if policy.economics.same_for_all else policy.economics.priority(profit[0], cost[0])
-    decile = 10 - np.searchsorted(policy.decile_edges, merit, "right")
-    return Scored(
-        *options.identify(table), policy.offers(merit, profit), priority, decile, predicted.uplift, profit, cost
-    )
+    decile, offer = 10 - np.searchsorted(policy.decile_edges, merit, "right"), policy.offers(merit, profit)
+    return Scored(*options.identify(table), offer, priority * (not policy.alike), decile, uplift, profit, cost)
 
 
 def list_rows(batch: Scored, picks: Picks, offers: Sequence[str]) -> pl.DataFrame:
@@ -148,7 +163,11 @@ def own_list(decision: Decision, options: ListOptions | None = None) -> SendList
         profit, cost = (column[None] for column in decision.ledger.expected)
         offer, merit = decision.send.astype(np.int8), decision.ledger.priority
     batch = Scored(*options.identify(trial.table, rows), offer, merit, deciles_of(merit), uplift, profit, cost)
-    return whole_list(batch, Picker(holdout=options.holdout, seed=options.seed), offers, [])
+    # The decision's caps were scaled from its base to these rows, which loosens them if the rows are more.
+    caps = decision.economics.caps if decision.base < len(rows) else (np.inf, np.inf)
+    if not isinstance(decision, Allocation) and not decision.evidence:
+        batch = replace(batch, priority=np.zeros(len(rows)))
+    return whole_list(batch, Picker(caps, options.holdout, options.seed), offers, [])
 
 
 def deciles_of(merit: Floats) -> Ints:

@@ -77,7 +77,7 @@ class Plan:
 def plan_like(campaign: Campaign, comparison: Comparison | None = None) -> Plan:
     """A start for the next test: this one's outcome and split, and half the effect that it found."""
     control, removed = campaign.y[~campaign.t], 0.0
-    if comparison is not None and campaign.features:
+    if comparison is not None and campaign.features and comparison.plain.effect.se > 0:
         removed = round(float(np.clip(1 - (comparison.effect.se / comparison.plain.effect.se) ** 2, 0, 0.99)), 2)
     uplift = campaign.sign * _round(max(abs(campaign.effect.value) / 2, 1e-9 + campaign.effect.se), 2)
     baseline, holdout = (

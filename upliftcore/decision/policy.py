@@ -76,6 +76,8 @@ class Policy:
     """The lowest merit that is sent to, with `send_to="top"`."""
     decile_edges: tuple[float, ...]
     """Of merit among the test's customers, lowest first."""
+    alike: tuple[float, ...] = ()
+    """With no evidence that customers differ, each offer's average uplift. It then decides, and a cap is met by lot."""
 
     @property
     def economics(self) -> Economics:
@@ -147,11 +149,13 @@ def make_policy(decision: Decision, fitted: Fitted | None = None) -> Policy:
     fitted = fitted or fit_scorer(comparison.campaigns, comparison.seed)
     if isinstance(decision, Allocation):
         terms, buying, share = decision.terms, tuple(decision.comparison.buying), float(decision.offer.any())
+        alike = () if decision.comparison.targeting_helps else tuple(decision.comparison.uplift[:, 0].tolist())
     else:
         terms, buying = (decision.economics,), (decision.comparison.buying,)
         share = decision.uncapped.share if decision.share else 0.0
+        alike = () if decision.evidence else (decision.comparison.effect.value,)
     send_to: SendTo = "nobody" if share == 0 else "everyone" if share == len(terms) == 1 else "top"
-    policy = Policy(fitted.scorer, terms, buying, send_to, 0.0, ())
+    policy = Policy(fitted.scorer, terms, buying, send_to, 0.0, (), alike)
     name = policy.economics.value_column
     value = 1.0 if name is None else comparison.campaigns[0].values(name)[fitted.rows]
     merit = policy.merit(fitted.uplift, policy.expect(fitted.uplift, fitted.if_treated, value)[0])

@@ -90,7 +90,7 @@ class Recommendation:
     def curve(self) -> pl.DataFrame:
         """Measured profit for the whole base, by share sent to, with its band."""
         instability = self.comparison.models[self.comparison.primary].instability
-        value, se = heights(self.cut_off.sums, self.cut_off.cells, STEPS, instability) * self.base
+        value, _, se = heights(self.cut_off.sums, self.cut_off.cells, STEPS, instability) * self.base
         value = value - self.economics.fixed_cost * (STEPS > 0)
         return pl.DataFrame({"share": STEPS, "profit": value, "lower": value - Z95 * se, "upper": value + Z95 * se})
 

@@ -11,7 +11,6 @@ from upliftcore.decision.caps import within_caps
 from upliftcore.decision.economics import Economics
 from upliftcore.decision.ledger import Ledger
 from upliftcore.decision.recommendation import Recommendation, recommend
-from upliftcore.errors import InputError
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.models.comparison import Comparison
 from upliftcore.models.workers import Progress, quiet
@@ -33,8 +32,6 @@ def strategies(recommendation: Recommendation, current_rule: str | None = None) 
     if comparison.campaign.features and 0 < recommendation.share < 1:
         lists["response model"] = response_list(comparison, int(recommendation.send.sum()))
     if current_rule is not None:
-        if current_rule in (comparison.campaign.treatment, comparison.campaign.outcome):
-            raise InputError(f'"{current_rule}" is part of the test. A rule must be known before sending.')
         lists["current rule"] = comparison.campaign.flags(current_rule)
     rows = []
     for name, send in lists.items():

@@ -18,15 +18,23 @@ class Estimate:
     upper: float
 
     @classmethod
-    def of(cls, value: float, se: float) -> Self:
-        value, se = float(value), float(se)
-        return cls(value, se, value - Z95 * se, value + Z95 * se)
+    def of(cls, value: float, se: float, cautious_se: float | None = None) -> Self:
+        """`cautious_se` sets the interval, where too few events have been seen for `se` to be trusted."""
+        value, margin = float(value), Z95 * float(se if cautious_se is None else cautious_se)
+        return cls(value, float(se), value - margin, value + margin)
+
+    @property
+    def cautious_se(self) -> float:
+        return (self.upper - self.lower) / (2 * Z95)
 
     def times(self, factor: float) -> Self:
-        return self.of(self.value * factor, self.se * abs(factor))
+        return self.of(self.value * factor, self.se * abs(factor), self.cautious_se * abs(factor))
 
     def plus(self, amount: float) -> Self:
-        return self.of(self.value + amount, self.se)
+        return self.of(self.value + amount, self.se, self.cautious_se)
+
+    def widened(self, factor: float) -> Self:
+        return self.of(self.value, self.se * factor, self.cautious_se * factor)
 
     @property
     def known(self) -> bool:

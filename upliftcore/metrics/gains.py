@@ -21,6 +21,8 @@ _WINDOW = 0.025  # either side of a cut-off, for the response rate there
 class KS(Estimate):
     share: float = 0.0
     """The first share of customers at which the gap is largest."""
+    beyond_chance: bool = False
+    """By the one-sided Kolmogorov–Smirnov test at 5%. The interval alone would flatter a maximum."""
 
     @property
     def decile(self) -> int:
@@ -104,7 +106,10 @@ class Gains:
         variance = hit * (1 - hit) / self.responders + false_alarm * (1 - false_alarm) / others
         share = float(called[peak] / self.customers)
         se = np.sqrt(variance) if self.sample.customer is None else self.ks_at(share).se
-        return KS(**vars(Estimate.of(hit - false_alarm, se)), share=share)
+        rows_each = 1 if self.sample.customer is None else self.customers / len(np.unique(self.sample.customer))
+        critical = np.sqrt(-np.log(0.05) / 2 * (1 / self.responders + 1 / others) * rows_each)
+        found = Estimate.of(hit - false_alarm, se)
+        return KS(**vars(found), share=share, beyond_chance=bool(found.value > critical))
 
     @cached_property
     def _grid_sums(self) -> Sums:

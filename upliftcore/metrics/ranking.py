@@ -99,17 +99,16 @@ class Ranking:
     def _curve(self, kind: CurveKind, points: int) -> Curve:
         share = checks.steps("points", points)
         parts = [self._heights(kind, share[start : start + _AT_ONCE]) for start in range(0, len(share), _AT_ONCE)]
-        value, se = np.concatenate(parts, axis=1)
+        value, _, se = np.concatenate(parts, axis=1)
         return Curve(share, value, value - Z95 * se, value + Z95 * se, self.area(kind))
 
     def area(self, kind: CurveKind) -> Estimate:
-        area = self._grid_sums.estimate(self._area(kind))
-        return Estimate.of(area.value, area.se * np.sqrt(1 + (self.instability or 0)))
+        return self._grid_sums.estimate(self._area(kind)).widened(np.sqrt(1 + (self.instability or 0)))
 
     def beats_random(self) -> bool:
         """A one-sided 5% test of the Qini area. With no real signal a cross-fitted score is all fitting noise."""
         area = self.area("qini")
-        null_se = area.se if self.instability is None else area.se * np.sqrt(2 / (1 + self.instability))
+        null_se = area.cautious_se * (1 if self.instability is None else np.sqrt(2 / (1 + self.instability)))
         return bool(area.value > Z_ONE_SIDED * null_se and area.lower > 0)
 
     def area_influence(self, kind: CurveKind) -> Floats:
@@ -117,8 +116,7 @@ class Ranking:
 
     def uplift_at_k(self, k: float = 0.3) -> Estimate:
         """The uplift among the top share `k` of customers."""
-        value, se = self._heights("uplift", np.array([checks.share("k", k)]))[:, 0]
-        return Estimate.of(value / k, se / k)
+        return Estimate.of(*self._heights("uplift", np.array([checks.share("k", k)]))[:, 0] / k)
 
     def by_decile(self, bins: int = 10) -> pl.DataFrame:
         """A row per tenth of the ranking, best first. Null is "cannot estimate"."""
@@ -150,13 +148,13 @@ class Ranking:
 
 
 def heights(sums: Sums, cells: Cells, shares: Floats, instability: float | None, kind: CurveKind = "uplift") -> Floats:
-    """A curve's values at some shares, above their standard errors."""
+    """A curve's values at some shares, above their standard errors and then the cautious ones."""
     height = _HEIGHT[kind](sums, cells.top(shares))
-    variance = sums.variance(height)
+    variance = sums.variances(height)
     if instability:
         everyone = _HEIGHT[kind](sums, np.ones((1, len(cells.size))))
         variance = variance + instability * sums.variance(height - everyone.mix(shares[:, None]))
-    return np.stack([height.value, np.sqrt(variance)])
+    return np.vstack([height.value, np.sqrt(variance)])
 
 
 def bin_table(sample: Sample, plain: Sample, cells: Cells, shares: Floats, sums: Sums | None = None) -> pl.DataFrame:
@@ -170,7 +168,7 @@ def bin_table(sample: Sample, plain: Sample, cells: Cells, shares: Floats, sums:
 def slice_table(sums: Sums, plain: Sums, member: Floats) -> pl.DataFrame:
     """Counts, plain means and measured uplift for each slice."""
     uplift, count, mean = sums.difference(member), (member @ sums.n).round(6), plain.means(member)
-    se = np.sqrt(sums.variance(uplift))
+    se, cautious = np.sqrt(sums.variances(uplift))
     columns = {
         "customers": count.sum(axis=1).round(6),
         "treated": count[:, TREATED],
@@ -180,8 +178,8 @@ def slice_table(sums: Sums, plain: Sums, member: Floats) -> pl.DataFrame:
         "plain_uplift": mean[:, TREATED] - mean[:, CONTROL],
         "uplift": uplift.value,
         "se": se,
-        "lower": uplift.value - Z95 * se,
-        "upper": uplift.value + Z95 * se,
+        "lower": uplift.value - Z95 * cautious,
+        "upper": uplift.value + Z95 * cautious,
     }
     return pl.DataFrame(columns, nan_to_null=True)
 

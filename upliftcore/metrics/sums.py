@@ -11,6 +11,7 @@ from upliftcore.metrics.estimate import Estimate
 
 CONTROL, TREATED = 0, 1
 _CHUNK = 1 << 16
+_FEWEST_EVENTS = 4
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,15 @@ class Sample:
     def take(self, rows: Ints | slice) -> "Sample":
         weight, customer = (None if column is None else column[rows] for column in (self.weight, self.customer))
         return Sample(self.y[rows], self.t[rows], weight, customer)  # type: ignore[arg-type]
+
+    @cached_property
+    def event_size(self) -> float:
+        """The typical square of a surprise in the outcome: about 1 for a rare yes, or a basket squared for spend."""
+        some = slice(None, None, len(self.y) // 50_000 + 1)
+        y, t = self.y[some], self.t[some]
+        squares = (y - (np.bincount(t, y, 2) / np.bincount(t, minlength=2).clip(1))[t.view(np.int8)]) ** 2
+        large = squares[squares > squares.mean()]
+        return float(np.median(large)) if len(large) else 0.0
 
     def whole(self) -> "Sums":
         return Sums(self, np.zeros(len(self.y), dtype=np.int8), 1)
@@ -134,21 +144,33 @@ class Sums:
         return np.asarray(member @ self.n.sum(axis=1) / len(self.label))
 
     def variance(self, statistics: Statistics) -> Floats:
+        return np.asarray(self.variances(statistics)[0])
+
+    def variances(self, statistics: Statistics) -> Floats:
+        """The sample variance of each statistic, above a cautious one for its interval.
+
+        An arm in which nobody happened to buy looks free of noise. So the cautious variance gives each arm at least
+        the noise of four events, which puts the bound on none in n at about the exact 3.7 in n.
+        """
         terms = statistics.terms
-        if self.sample.customer is None:
-            by_cell = terms.transpose(1, 2, 0, 3)
-            variance = np.einsum("camk,camk->m", by_cell @ self._gram, by_cell)
-        else:
+        by_cell = terms.transpose(1, 2, 0, 3)
+        by_arm = np.einsum("camk,camk->ma", by_cell @ self._gram, by_cell)
+        variance = by_arm.sum(axis=1)
+        if self.sample.customer is not None:
             flat = terms.reshape(len(terms), -1)
             variance = np.einsum("mk,mk->m", flat @ self._customer_gram, flat)
-        return np.where(statistics.measurable, variance.clip(0), np.nan)
+        on_y = terms[..., 0] ** 2
+        reach = np.einsum("mca,ca->ma", on_y, self.ww)
+        one_event = np.einsum("mca,mca,ca->ma", on_y, on_y, self.ww**2 / self.n.clip(1)) / reach.clip(1e-300)
+        floor = self.sample.event_size * np.minimum(_FEWEST_EVENTS * one_event, reach / 4)
+        both = np.stack([variance, variance + (floor - by_arm).clip(0).sum(axis=1)])
+        return np.where(statistics.measurable, both.clip(0), np.nan)
 
     def estimate(self, statistic: Statistics) -> Estimate:
         return self.estimates(statistic)[0]
 
     def estimates(self, statistics: Statistics) -> list[Estimate]:
-        se = np.sqrt(self.variance(statistics))
-        return [Estimate.of(*pair) for pair in zip(statistics.value, se, strict=True)]
+        return [Estimate.of(*one) for one in zip(statistics.value, *np.sqrt(self.variances(statistics)), strict=True)]
 
     def influence(self, statistic: Statistics) -> Floats:
         """Each row's contribution to the error of one statistic, for pairing it with one from another ranking."""

@@ -28,9 +28,9 @@ _MOST_ROWS = 100_000
 
 
 def adjust(campaign: Campaign) -> Campaign:
-    if not campaign.features:
+    if not campaign.features + campaign.watched:
         raise InputError("Adjusting needs the columns that decided who got the offer, and no feature is ticked.")
-    return replace(campaign, adjustment=_fit_adjustment(encode_campaign(campaign, seed=0)[1]))
+    return replace(campaign, adjustment=_fit_adjustment(encode_campaign(campaign.with_watched(), seed=0)[1]))
 
 
 def _fit_adjustment(training: Training) -> Adjustment:

@@ -79,7 +79,7 @@ class Comparison:
     @cached_property
     def sample(self) -> Sample:
         """The judged customers' outcomes, less what their history predicts if noise is reduced."""
-        if not self.noise_reduction or not self.campaign.features:
+        if not self.noise_reduction or not (self.campaign.features or self.campaign.adjusted):
             return self.plain_sample
         adjustment = self.campaign.adjustment
         baseline = self.expected if adjustment is None else adjustment.baseline

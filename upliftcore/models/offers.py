@@ -80,6 +80,10 @@ def compare_offers(campaign: Campaign, seed: int = 0, *, progress: Progress = qu
     frame = feature_frame(trial.table, campaign.features, trial.rows)
     encoder = Encoder.learn(frame)
     x, fold = encoder.encode(frame), assign_folds(trial.arm, trial.y, trial.customer, FOLDS, check_seed(seed))
+    wide, wide_x = encoder, x
+    if campaign.adjusted and campaign.watched:
+        frame = feature_frame(trial.table, campaign.with_watched().features, trial.rows)
+        wide_x = (wide := Encoder.learn(frame)).encode(frame)
     arm = np.where(trial.arm <= len(offers), trial.arm, -1)  # arms come largest first
     held_out, uplift, without, odds = (np.empty((len(offers), len(arm))) for _ in range(4))
     helps, instability = False, 0.0
@@ -87,7 +91,8 @@ def compare_offers(campaign: Campaign, seed: int = 0, *, progress: Progress = qu
         t, pair = arm == 1 + i, (arm == 0) | (arm == 1 + i)
         training = Training(x, encoder.levels, trial.y, t, np.full(len(t), t[pair].mean()), trial.customer, seed)
         if campaign.adjusted:
-            training = replace(training, propensity=fit_propensity(training, pair))
+            assigned_on = replace(training, x=wide_x, levels=wide.levels)
+            training = replace(training, propensity=fit_propensity(assigned_on, pair))
 
         def report(done: float, _: str, i: int = i, offer: str = offer) -> None:
             progress((i + done) / len(offers), offer)

@@ -89,7 +89,11 @@ def effect(campaign: Campaign, units: Units) -> str:
             f"(95% range {units.uplift.range(change)}), which could be chance."
         )
     size, verb = (change, "raised") if change.value > 0 else (change.times(-1), "lowered")
-    harm = " It did harm overall." if campaign.effect.value < 0 else ""
+    harm = (
+        f" That is harm, if {'lower' if units.lower_is_better else 'higher'} is better."
+        if campaign.effect.value < 0
+        else ""
+    )
     return (
         f'{_capital(offer)} {verb} "{units.outcome}" by {units.uplift.show(size)}{each} '
         f"(95% range {units.uplift.range(size)}).{harm}"
@@ -143,7 +147,7 @@ def recommendation(chosen: Recommendation) -> str:
     everyone = chosen.everyone.times(base)
     if chosen.share == 0:
         if everyone.lower > 0:
-            return "Send to nobody: no list within the budget or head count pays."
+            return "Send to nobody: no list that fits the caps and covers the costs could be found."
         return f"Send to nobody. As for sending to everyone, {_earning(everyone, unit)}."
     earning = _earning(chosen.profit.times(base), unit)
     if chosen.share == 1:
@@ -254,7 +258,8 @@ def caveats(campaign: Campaign, comparison: Comparison | None = None) -> list[st
     notes = []
     if campaign.adjusted:
         notes.append(
-            f"This was not a coin flip. Results are adjusted for {listed(campaign.features)}, and rest on "
+            f"This was not a coin flip. Results are adjusted for {listed(campaign.with_watched().features)}, "
+            "and rest on "
             "those columns "
             "covering everything that decided who got the offer."
         )
@@ -320,8 +325,8 @@ def capacity(gains: Gains, share: float, outcome: str) -> str:
 
 def ks_peak(gains: Gains) -> str:
     ks = gains.ks()
-    if not ks.lower > 0:
-        return "This score does not separate responders from the rest."
+    if not ks.beyond_chance:
+        return "This score does not separate responders from the rest by more than chance."
     reading = "as a good model's does" if ks.decile <= 4 else "later than the first four, where a good model peaks"
     return f"KS peaks at {RATIO.both(ks)} after {percent(ks.share, 1)} of customers, in decile {ks.decile}, {reading}."
 

@@ -105,11 +105,7 @@ class Units:
         return cls(trial.outcome, trial.kind, trial.lower_is_better, currency)
 
     @property
-    RATIO = Unit(most_places=2)
-PERCENT = Unit(suffix="%", factor=100)
-
-
-def money(self) -> Unit:
+    def money(self) -> Unit:
         return money(self.currency)
 
     @property

@@ -12,6 +12,7 @@ from upliftcore.data.responses import Responses, build_responses
 from upliftcore.data.trial import Roles, Trial, build_trial, guess_roles
 from upliftcore.decision.allocation import Allocation, allocate
 from upliftcore.decision.economics import Economics
+from upliftcore.decision.lists import ListOptions, SendList, own_list
 from upliftcore.decision.policy import Decision, Policy, fit_scorer, make_policy
 from upliftcore.decision.recommendation import Recommendation, recommend
 from upliftcore.decision.sliders import starting_economics
@@ -58,7 +59,11 @@ class Dataset(Upload):
 
     def campaign(self) -> Campaign:
         trial, get = self.trial(), self.settings.get
-        choices = (get("role.offer"), self.ticked(trial.checklist), (), get("ticks.scores", []))
+        columns, scores = trial.checklist, get("ticks.scores", [])
+        ticked = self.ticked(columns)
+        # A suspect that the analyst has not ruled on stays watched, as it does when `features` is left out in Python.
+        unruled = [name for name in (*columns.scores, *scores) if f"tick.{name}" not in self.settings]
+        choices = (get("role.offer"), ticked, (), scores, unruled)
         adjust = bool(get("role.adjust"))
         return self.keep(
             "campaign",
@@ -78,7 +83,15 @@ class Dataset(Upload):
         campaign, trial = self.campaign(), self.trial()
         roles = (trial.treatment, trial.control, trial.outcome, trial.customer_id, trial.lower_is_better, trial.kind)
         reading = (self.read_options, self.roles().success, trial.filled_outcomes)
-        return roles, reading, campaign.offer, campaign.features, campaign.score_columns, campaign.adjusted
+        return (
+            roles,
+            reading,
+            campaign.offer,
+            campaign.features,
+            campaign.score_columns,
+            campaign.adjusted and campaign.watched,
+            campaign.adjusted,
+        )
 
     def fit(self) -> None:
         campaign, get = self.campaign(), self.settings.get
@@ -157,6 +170,12 @@ class Dataset(Upload):
         key = (self._campaign_key(), comparison.seed, isinstance(decision, Allocation))
         fitted = self.keep("scorer", key, lambda: fit_scorer(comparison.campaigns, comparison.seed))
         return self.keep("policy", decision, lambda: make_policy(decision, fitted))
+
+    def chosen_customers(self, decision: Decision) -> SendList:
+        """With the Send list page's columns, and nobody held back."""
+        return own_list(
+            decision, ListOptions(self.settings.get("list.customer_id"), self.settings.get("list.do_not_contact"))
+        )
 
     def report(self, comparison: Comparison, decision: Decision) -> Report:
         allocation = decision if isinstance(decision, Allocation) else None

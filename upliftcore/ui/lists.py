@@ -21,9 +21,12 @@ def list_options(upload: Upload, table: Table, guess: ListOptions, shelf: Shelf 
         help = "Nobody is listed twice. With no ID, the list gives row numbers."
         customer_id = roles.column_choice("Customer ID", upload, "list.customer_id", table, guess.customer_id, help)
     with places[1]:
-        help = "A yes/no column. Anyone with a yes, on any of their rows, is left off."
-        blocked = roles.column_choice(
-            "Do not contact", upload, "list.do_not_contact", table, guess.do_not_contact, help
+        help = "Yes/no columns, or dates of opting out. Anyone marked, on any of their rows, is left off."
+        columns, likely = table.frame.columns, guess.blocking_columns
+        blocked = tuple(
+            controls.several(
+                "Do not contact", upload, "list.do_not_contact", columns, likely, help=help, placeholder="(none)"
+            )
         )
     if shelf is None:
         return ListOptions(customer_id, blocked)

@@ -98,7 +98,10 @@ def _coupon_terms(dataset: Dataset, campaign: Campaign, offer: str) -> None:
         ):
             limits: dict[str, Any] = {"scale": 100, "max_value": 95.0} if way == "percent" else {}
             name = dataset.offer_setting(offer, "tested_coupon")
-            controls.number("Coupon in the test", dataset, name, None, placeholder="as the slider", width=160, **limits)
+            dataset.settings.setdefault(
+                name, dataset.economics(offer).coupon_cost
+            )  # the slider must not rewrite the past
+            controls.number("Coupon in the test", dataset, name, 0.0, width=160, **limits)
 
 
 def _contact_cost(dataset: Dataset, offer: str, label: str = "Contact cost per send") -> None:
@@ -125,8 +128,8 @@ def _more(dataset: Dataset, campaign: Campaign, offers: tuple[str, ...]) -> None
         )
         controls.number("Most sends", dataset, "money.max_sends", None, 0, placeholder="no cap", step=1000)
     if campaign.trial.kind == "yes/no":
-        table = campaign.trial.table
-        numbers = [name for name in campaign.trial.checklist.columns if table.frame.schema[name].is_numeric()]
+        schema, checklist = campaign.trial.table.frame.schema, campaign.trial.checklist
+        numbers = [name for name in checklist.columns if schema[name].is_numeric() and name not in checklist.leaks]
         help = (
             "What a conversion is worth for each customer, such as their subscription price. The margin is then a "
             "share of it."
