@@ -19,7 +19,7 @@ class SegmentValue:
     table: pl.DataFrame
     """A row per segment, measured on the half that did not find them."""
     kept: Estimate | None
-    """The rules' profit as a share of the model's, before caps and the fixed cost; None if that is not clearly above 0."""
+    """The rules' profit as a share of the model's, before caps and the fixed cost. None unless the model's is clear."""
 
 
 def value_segments(segments: Segments, recommendation: Recommendation) -> SegmentValue:

@@ -111,7 +111,7 @@ def _in_file_order(parts: Sequence[Floats], rows: Sequence[Ints]) -> Floats:
 
 
 def midranks(score: Floats, through: Callable[[Floats], Floats] = np.asarray) -> Floats:
-    """(midrank − ½) ÷ size, from 0 to 1, with ties sharing one value. `through` maps the ranks while they are sorted."""
+    """(midrank − ½) ÷ size, from 0 to 1, with ties sharing one value. `through` maps the sorted ranks."""
     _, which, count = np.unique(score, return_inverse=True, return_counts=True)
     return through((np.cumsum(count) - count / 2) / len(score))[which]
 

@@ -26,7 +26,7 @@ def cores() -> int:
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    """The limit is process-wide, so it is lifted only when the last of several fits ends. It also fixes the rounding."""
+    """The limit is process-wide, so it is lifted when the last of several fits ends. It also fixes the rounding."""
     global _users
     with _lock:
         _users += 1

@@ -13,7 +13,7 @@ def fit(training: Training, outcome: OutcomeFit) -> Predictor:
     learner = XLearner(
         models=outcome_trees(training),
         cate_models=effect_trees(training),
-        propensity_model=DummyClassifier(),  # only weighs two estimates of the same uplift, so the treated share will do
+        propensity_model=DummyClassifier(),  # only weighs two estimates of one uplift, so the treated share will do
         allow_missing=True,
     )
     return fit_metalearner(learner, training)
