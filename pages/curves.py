@@ -11,18 +11,7 @@ units, headline = dataset.units(), st.container()
 
 share, model = st.columns([2, 1])
 with share:
-    top = controls.bind(
-        st.slider,
-        "Share targeted (%)",
-        dataset,
-        "top",
-        0.3,
-        scale=100,
-        min_value=1.0,
-        max_value=100.0,
-        step=1.0,
-        format="%g",
-    )
+    top = controls.top_share("Share targeted (%)", dataset)
 with model:
     names = {key: sentences.model_name(key) for key in comparison.models}
     banded = controls.select("Show the 95% band for", dataset, "banded", names, comparison.primary)

@@ -18,19 +18,7 @@ text.caption(
 )
 
 text.heading("Leaderboard")
-top = controls.bind(
-    st.slider,
-    "Top share to compare (%)",
-    dataset,
-    "top",
-    0.3,
-    scale=100,
-    min_value=1.0,
-    max_value=100.0,
-    step=1.0,
-    format="%g",
-    width=360,
-)
+top = controls.top_share("Top share to compare (%)", dataset, width=360)
 text.table(tables.leaderboard(comparison, top, units))
 text.caption(glossary.RANGE, glossary.STANDING, "Every customer is scored by a model that never saw their outcome.")
 

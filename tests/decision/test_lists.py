@@ -159,7 +159,9 @@ def test_bad_model_files(spoil, cause):
 
 def test_format_1_still_opens():
     """Never regenerate these files: they stand for what users have saved."""
-    expected = pl.read_csv(FIXTURES / "format-1-list.csv", schema_overrides={"customer_id": pl.String})
+    expected = pl.read_csv(
+        FIXTURES / "format-1-list.csv", schema_overrides=dict.fromkeys(["customer_id", "offer"], pl.String)
+    )
     made = uc.send_list(uc.load_model(FIXTURES / "format-1.upliftcore"), FIXTURES / "format-1-customers.csv").frame
     assert made.select("uplift", "expected_profit").to_numpy() == approx(
         expected.select("uplift", "expected_profit").to_numpy()
@@ -184,3 +186,11 @@ def test_with_no_evidence_a_cap_on_a_new_list_is_met_by_lot():
     frame = uc.send_list(capped, today()).frame
     assert frame["send"].sum() == 500
     assert frame.top_k(1500, by="uplift")["send"].sum() == approx(250, abs=40)
+
+
+def test_a_warehouse_may_respell_the_column_names():
+    frame = today(200)
+    shouted = frame.rename(lambda name: name.upper().replace("_", " "))
+    assert uc.send_list(policy(), shouted).frame.rows() == uc.send_list(policy(), frame).frame.rows()
+    with pytest.raises(uc.InputError, match='needs "age"'):
+        uc.send_list(policy(), shouted.with_columns(Age=1))

@@ -1,7 +1,7 @@
 """Finds the table among titles, empty rows, repeated headers, totals and footnotes."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -55,6 +55,20 @@ def unique_names(header: Sequence[str]) -> list[str]:
         taken.add(name)
         names.append(name)
     return names
+
+
+def respellings(names: Sequence[str], wanted: Iterable[str]) -> dict[str, str]:
+    """The wanted name for each column that differs from it, and from it alone, in letter case or spacing."""
+
+    def spellings(some: Iterable[str]) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for name in some:
+            found[re.sub(r"[\s_]+", " ", name.casefold())].append(name)
+        return found
+
+    given, sought = spellings(names), spellings(wanted)
+    pairs = ((given[key], sought[key]) for key in given.keys() & sought.keys())
+    return {old[0]: new[0] for old, new in pairs if len(old) == len(new) == 1 and old != new}
 
 
 def _is_word(cell: str) -> bool:

@@ -126,7 +126,9 @@ class _Reading:
         self, grid: Grid, name: str, digest: Callable[[], str], options: ReadOptions, kinds: Mapping[str, Kind]
     ) -> None:
         self.grid, self.name, self.digest, self.kinds = grid, name, digest, kinds
-        self.names = {str(position): name for position, name in enumerate(layout.unique_names(grid.header))}
+        names = layout.unique_names(grid.header)
+        self.respelled = layout.respellings(names, kinds)
+        self.names = {str(position): self.respelled.get(name, name) for position, name in enumerate(names)}
         self.answers: dict[Kind, Style | None] = {"number": options.decimal, "date": options.day_first}
         self.latest: dict[str, Column] = {}
 
@@ -240,11 +242,13 @@ class _Reading:
         named = {name: columns[key] for name, key in keys.items()}
         frame = pl.DataFrame([column.values.alias(name) for name, column in named.items()])
         renamed = [name for name, key in keys.items() if name != grid.header[int(key)].strip()]
+        renamed = [name for name in renamed if name not in self.respelled.values()]
         notes = [
             f"Read {counted(frame.height, 'row')} and {counted(frame.width, 'column')} from {grid.description}",
             *([f"Skipped {counted(grid.header_row - 1, 'row')} above the header"] if grid.header_row > 1 else []),
             *(note.replace("{}", counted(count, "row"), 1) for note, count in (+skipped).items()),
             *([f"Gave columns with a repeated name, or none, the names {listed(renamed)}"] if renamed else []),
+            *(f"Took {quoted(old)} for {quoted(new)}" for old, new in sorted(self.respelled.items())),
             *_change_notes(named),
         ]
         held = [values for key, values in kept.items() if values is not columns[key].values]
