@@ -1,6 +1,7 @@
-"""The dashboard in Chromium, against a bare Streamlit page: `python -m benchmarks.browser [start moves]`.
+"""The dashboard in Chromium, against a bare Streamlit page: `python -m benchmarks.browser [start sliders pages]`.
 
-A slider move is timed inside the page, from the key press until every chart that follows it has been redrawn.
+A slider move is timed inside the page, from the key press until every chart that follows it has been redrawn. The time
+until the sentence at the top changes is given too.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from benchmarks import timing
 from tests.browser.driver import ROOT, Analyst, chromium, serve
@@ -24,32 +26,34 @@ _WATCH = """(event) => {
     const [oldAnswer, old] = [answer(), drawn()];
     window.took = new Promise(resolve => document.addEventListener(event, () => {
         const start = performance.now();
+        let answered;
         const check = () => {
+            if (answer() && answer() !== oldAnswer) answered ??= performance.now() - start;
             const idle = document.querySelector('[data-test-script-state=notRunning]')
                 && !main().querySelector('[data-stale=true]');
             const ready = idle && plots().length == main().querySelectorAll('[data-testid=stPlotlyChart]').length
-                && !main().querySelector('[data-testid=stSkeleton]') && answer() && answer() !== oldAnswer
+                && !main().querySelector('[data-testid=stSkeleton]') && answered
                 && drawn().every((now, i) => now && now !== old[i]);
-            ready ? resolve(performance.now() - start) : setTimeout(check, 4);
+            ready ? resolve([performance.now() - start, answered]) : setTimeout(check, 4);
         };
         check();
     }, {once: true, capture: true}));
 }"""
 
 
-def timed(page, event: str, act) -> float:
+def timed(page, event: str, act) -> list[float]:
     page.wait_for_timeout(400)
     page.evaluate(_WATCH, event)
     act()
-    return page.evaluate("Promise.race([window.took, new Promise(r => setTimeout(r, 60000, NaN))])")
+    return page.evaluate("Promise.race([window.took, new Promise(r => setTimeout(r, 60000, [NaN, NaN]))])")
 
 
-def move(page, label: str, i: int) -> float:
+def move(page, label: str, i: int) -> list[float]:
     slider = page.get_by_role("slider", name=label).first
     return timed(page, "keydown", lambda: slider.press("ArrowLeft" if i % 4 < 2 else "ArrowRight"))
 
 
-def start(browser, rows: int) -> None:
+def start(browser) -> None:
     def first_screen(wanted: str, **options) -> float:
         page, began = browser.new_page(), time.perf_counter()
         with serve(**options) as url:
@@ -67,7 +71,7 @@ def start(browser, rows: int) -> None:
     print(f"Start to first screen: {ours:.2f} s against {bare:.2f} s, {ours / bare:.2f} times")
 
 
-def moves(browser, rows: int) -> None:
+def moves(browser, rows: int, pages: bool) -> None:
     with tempfile.TemporaryDirectory() as folder, serve() as url, serve(BARE, ROOT) as bare_url:
         bare = browser.new_page(viewport={"width": 1280, "height": 800})
         bare.goto(bare_url)
@@ -75,8 +79,11 @@ def moves(browser, rows: int) -> None:
         analyst = Analyst(browser, url)
 
         def report(what: str, ours) -> None:
-            mine, base = np.median([(ours(i), move(bare, "Coupon cost", i)) for i in range(8)], axis=0)
-            print(f"{what}: {mine:.0f} ms against {base:.0f} ms, {mine / base:.1f} times", flush=True)
+            (whole, answer), (base, _) = np.median([(ours(i), move(bare, "Coupon cost", i)) for i in range(20)], axis=0)
+            print(
+                f"{what}: {whole:.0f} ms against {base:.0f} ms, {whole / base:.1f} times; the sentence {answer:.0f} ms",
+                flush=True,
+            )
 
         def slide(what: str) -> None:
             report(f"Slider, {what}", lambda i: move(analyst.page, "Margin", i))
@@ -91,18 +98,25 @@ def moves(browser, rows: int) -> None:
             print(f"{frame.height:,} rows: upload {uploading:.1f} s, fit {fitting:.1f} s")
             analyst.go("Break-even")
 
-        def switch(title: str) -> float:
+        def switch(title: str) -> list[float]:
             analyst.go("Plan a test" if title != "Plan a test" else "Curves")
             return timed(
                 analyst.page, "click", analyst.page.get_by_test_id("stSidebarNavLink").filter(has_text=title).click
             )
 
-        load(timing.campaign(rows))
+        load(timing.campaign(rows).with_columns(bought=pl.col("outcome") > 0))
         slide("paid on every send")
-        for title in PAGES:
-            print(f"First visit to {title}: {switch(title):.0f} ms")
-            report(f"Back to {title}", lambda i, title=title: switch(title))
-        analyst.go("Break-even")
+        if pages:
+            analyst.go("Send list")
+            analyst.press("The test's own customers")
+            analyst.go("Gains and lift")
+            analyst.choose("Yes/no outcome", "bought")
+            analyst.click("Confirm and fit")
+            analyst.sees("Cumulative gains")
+            for title in PAGES:
+                switch(title)
+                report(f"Back to {title}", lambda i, title=title: switch(title))
+            analyst.go("Break-even")
         analyst.choose("The coupon is paid", "Only when used: an amount")
         slide("paid on use")
         analyst.choose("The coupon is paid", "Only when used: % of spend")
@@ -123,10 +137,11 @@ def moves(browser, rows: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["start", "moves"])
+    parser.add_argument("parts", nargs="*", default=["start", "sliders", "pages"])
     parser.add_argument("--rows", type=int, default=1_000_000)
     given = parser.parse_args()
     with chromium() as browser:
-        for part in (start, moves):
-            if part.__name__ in given.parts:
-                part(browser, given.rows)
+        if "start" in given.parts:
+            start(browser)
+        if {"sliders", "pages"} & set(given.parts):
+            moves(browser, given.rows, "pages" in given.parts)

@@ -1,20 +1,19 @@
 """Whom does it pay to send to?"""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from upliftcore.decision.allocation import Allocation
 from upliftcore.decision.recommendation import Recommendation
 from upliftcore.report import glossary, sentences, tables
 from upliftcore.report.charts import money as charts
 from upliftcore.report.spreadsheet import csv_bytes
-from upliftcore.ui import controls, money, state, text, whatif
-
-dataset, comparison = state.require_comparison()
-campaign, units, headline = comparison.campaign, dataset.units(), st.container()
-offers = money.economics(dataset, campaign)
+from upliftcore.ui import controls, frame, money, state, text, whatif
+from upliftcore.ui.dataset import Dataset
 
 
-def one_offer(chosen: Recommendation) -> None:
+def one_offer(dataset: Dataset, chosen: Recommendation, headline: DeltaGenerator) -> None:
+    units = dataset.units()
     with headline:
         text.answer(sentences.recommendation(chosen))
         text.alert("info", sentences.why_not_targeted(chosen))
@@ -38,7 +37,8 @@ def one_offer(chosen: Recommendation) -> None:
     whatif.other_costs(dataset, chosen)
 
 
-def several_offers(chosen: Allocation) -> None:
+def several_offers(dataset: Dataset, chosen: Allocation, headline: DeltaGenerator) -> None:
+    units = dataset.units()
     with headline:
         text.answer(sentences.allocation(chosen))
         if not chosen.comparison.targeting_helps:
@@ -54,12 +54,20 @@ def several_offers(chosen: Allocation) -> None:
     text.chart(charts.gain_by_spend(chosen, units), "spend")
 
 
-decision = state.require_decision(dataset, comparison)
-if isinstance(decision, Allocation):
-    several_offers(decision)
-else:
-    one_offer(decision)
-with headline:
-    state.warn_of_guesses(dataset, offers, beside_sliders=True)
-    state.caveats(comparison)
-state.next_page("pages/segments.py", "who these people are")
+@frame.redrawn_alone
+def page() -> None:
+    dataset, comparison = state.require_comparison()
+    headline = st.container()
+    offers = money.economics(dataset, comparison.campaign)
+    decision = state.require_decision(dataset, comparison)
+    if isinstance(decision, Allocation):
+        several_offers(dataset, decision, headline)
+    else:
+        one_offer(dataset, decision, headline)
+    with headline:
+        state.warn_of_guesses(dataset, offers, beside_sliders=True)
+        state.caveats(comparison)
+    state.next_page("pages/segments.py", "who these people are")
+
+
+page()

@@ -8,7 +8,7 @@ from pytest import approx
 import upliftcore as uc
 from tests.support import arms, fitted, public_file
 from upliftcore.decision import sliders
-from upliftcore.decision.deciles import judge_deciles
+from upliftcore.decision.deciles import judge_deciles, with_money
 from upliftcore.decision.whatif import coupon_limits, highest_coupon, profit_map
 
 DEMO = uc.Economics(margin=0.3, coupon_cost=5)
@@ -20,7 +20,9 @@ def test_the_worked_decile_table():
         uc.Estimate.of(*pair) for pair in zip(uplift, [2.7, 2.5, 2.5, 2.7, 2.9, 2.8, 2.7, 2.8, 2.9, 3.2], strict=True)
     ]
     table = pl.DataFrame({"uplift": uplift, "upper": [one.upper for one in measured]})
-    table = judge_deciles(table, [one.times(0.3).plus(-5) for one in measured], np.repeat([1.0, 0.0], 5), 20_000)
+    table = with_money(
+        table, judge_deciles([one.times(0.3).plus(-5) for one in measured], np.repeat([1.0, 0.0], 5), 20_000)
+    )
     assert DEMO.break_even(5) == approx(16.67, abs=0.005)
     assert table["verdict"].to_list() == ["pays"] * 4 + ["too close to call"] * 2 + ["loses"] * 4
     assert table["sleeping_dogs"].to_list() == [None] * 8 + ["possible"] * 2

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from upliftcore.arrays import Bools, Floats
+from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.metrics.order import Order
+
+_STRIDE = 101
 
 
 def lottery(seed: int, purpose: int) -> np.random.Generator:
@@ -13,7 +15,7 @@ def lottery(seed: int, purpose: int) -> np.random.Generator:
 
 def within_caps(wanted: Bools, priority: Floats, cost: Floats, sends: float, budget: float, seed: int) -> Bools:
     """The best of the wanted customers who fit both caps. Ties are drawn by lot, never by file order."""
-    rows = np.flatnonzero(wanted)
+    rows = _in_reach(wanted, priority, cost, sends, budget)
     if len(rows) <= sends and cost[rows].sum() <= budget:
         return wanted
     chosen = np.zeros(len(wanted), dtype=bool)
@@ -28,3 +30,16 @@ def within_caps(wanted: Bools, priority: Floats, cost: Floats, sends: float, bud
     affordable = int(np.searchsorted(np.cumsum(cost[rows], dtype=np.float64), budget * (1 + 1e-9), "right"))
     chosen[rows[: int(min(sends + 1e-6, affordable))]] = True
     return chosen
+
+
+def _in_reach(wanted: Bools, priority: Floats, cost: Floats, sends: float, budget: float) -> Ints:
+    """The wanted rows, less any that a sample shows to lie well past a cap."""
+    some = np.flatnonzero(wanted[::_STRIDE]) * _STRIDE
+    some = some[np.argsort(-priority[some])]
+    affordable = int(np.searchsorted(np.cumsum(cost[some]), budget / _STRIDE))
+    reach = int(1.1 * min(sends / _STRIDE, affordable)) + 100
+    if reach < len(some):
+        rows = np.flatnonzero(wanted & (priority >= priority[some[reach]]))
+        if len(rows) > sends + 1 or cost[rows].sum() > budget * (1 + 1e-6):
+            return rows
+    return np.flatnonzero(wanted)

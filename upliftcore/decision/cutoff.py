@@ -1,6 +1,6 @@
 """Where to stop sending, and what that choice is worth on customers who had no part in making it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,7 @@ class Choice:
 @dataclass(frozen=True, eq=False)
 class CutOff:
     ledger: Ledger
+    _measured: dict[bytes, tuple[Floats, Estimate]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def cells(self) -> Cells:
@@ -83,8 +84,11 @@ class CutOff:
     @cached_property
     def _predicted(self) -> Floats:
         """The expected profit of a send in each cell, above its expected cost."""
-        judged = self.ledger.comparison.judged
-        return np.array([self.cells.total(column[judged]) / self.cells.size for column in self.ledger.expected])
+        comparison, economics, cells = self.ledger.comparison, self.ledger.economics, self.cells
+        if economics.same_for_all:  # then both follow from a cell's mean uplift
+            uplift = comparison.uplift_by_cell
+            return np.array(economics.expect(uplift, uplift, uplift, 1.0))
+        return np.array([cells.total(column[comparison.judged]) / cells.size for column in self.ledger.expected])
 
     @cached_property
     def _bins(self) -> Floats:
@@ -92,9 +96,12 @@ class CutOff:
 
     def _measure(self, folds: Bools) -> tuple[Floats, Estimate]:
         """Profit per send on these folds: in each bin (NaN where unknown), and overall."""
-        means = self.by_fold.means(np.kron(self._bins, folds))
-        everyone = np.tile(folds, len(self.cells.size))[None].astype(float)
-        return means[:, 1] - means[:, 0], self.by_fold.estimate(self.by_fold.difference(everyone))
+        if folds.tobytes() not in self._measured:
+            means = self.by_fold.means(np.kron(self._bins, folds))
+            everyone = np.tile(folds, len(self.cells.size))[None].astype(float)
+            overall = self.by_fold.estimate(self.by_fold.difference(everyone))
+            self._measured[folds.tobytes()] = means[:, 1] - means[:, 0], overall
+        return self._measured[folds.tobytes()]
 
     def _evidence(self, folds: Bools) -> bool:
         comparison = self.ledger.comparison

@@ -15,9 +15,7 @@ def verdict(profit: Estimate) -> str:
     return "too close to call" if not profit.clear else "pays" if profit.value > 0 else "loses"
 
 
-def judge_deciles(
-    table: pl.DataFrame, per_send: Sequence[Estimate], sent: Floats, base: int, fixed_cost: float = 0.0
-) -> pl.DataFrame:
+def judge_deciles(per_send: Sequence[Estimate], sent: Floats, base: int, fixed_cost: float = 0.0) -> pl.DataFrame:
     """`sent` is the share of each decile that is on the list."""
     value = np.array([one.value for one in per_send])
     profit = value * base / len(value)
@@ -33,5 +31,10 @@ def judge_deciles(
         "cut_off": np.arange(len(value)) == last,
         "verdict": [verdict(one) for one in per_send],
     }
+    return pl.DataFrame(money, nan_to_null=True)
+
+
+def with_money(table: pl.DataFrame, money: pl.DataFrame) -> pl.DataFrame:
+    """A table of uplift by decile, beside the result of `judge_deciles`."""
     dogs = pl.when(pl.col("upper") < 0).then(pl.lit("clear")).when(pl.col("uplift") < 0).then(pl.lit("possible"))
-    return table.hstack(pl.DataFrame(money, nan_to_null=True)).with_columns(sleeping_dogs=dogs)
+    return table.hstack(money).with_columns(sleeping_dogs=dogs)

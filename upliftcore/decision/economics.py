@@ -1,7 +1,9 @@
 """What a send earns and what it costs."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -106,7 +108,7 @@ class Economics:
         """The order to send in. Under a budget, what counts is the profit on each unit of it."""
         if self.budget is None:
             return profit
-        return np.where(profit > 0, profit / cost.clip(1e-9), profit)
+        return np.asarray(np.maximum(profit, 0) / np.maximum(cost, 1e-9) + np.minimum(profit, 0))
 
     def break_even(self, cost: float, value: float = 1.0) -> float:
         """The uplift at which a send with this cost pays for itself."""
@@ -116,3 +118,11 @@ class Economics:
     @property
     def coupon_in_test(self) -> float:
         return self.coupon_cost if self.tested_coupon is None else self.tested_coupon
+
+
+def expect_each(
+    terms: Sequence[Economics], uplift: Floats, if_treated: Floats, chance: Iterable[Floats], value: Amounts
+) -> tuple[Floats, Floats]:
+    """`Economics.expect` for several offers, with a row for each."""
+    profit, cost = zip(*map(partial(Economics.expect, value=value), terms, uplift, if_treated, chance), strict=True)
+    return np.array(profit), np.array(cost)

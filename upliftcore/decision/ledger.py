@@ -56,6 +56,13 @@ class Ledger:
             comparison.uplift, comparison.expected_if_treated, comparison.chance_of_buying, self.value
         )
 
+    @property
+    def mean_cost(self) -> float:
+        economics = self.economics
+        return (
+            economics.contact_cost + economics.coupon_cost if economics.same_for_all else float(self.expected[1].mean())
+        )
+
     @cached_property
     def priority(self) -> Floats:
         return self.comparison.uplift if self.economics.same_for_all else self.economics.priority(*self.expected)

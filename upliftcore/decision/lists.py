@@ -156,7 +156,7 @@ def own_list(decision: Decision, options: ListOptions | None = None) -> SendList
     options = (options or ListOptions()).guessed(trial.table, trial.customer_id, trial.table.frame.columns)
     if isinstance(decision, Allocation):
         rows, offers, uplift, offer = trial.rows, decision.comparison.offers, decision.comparison.uplift, decision.offer
-        profit, cost = decision.expected
+        profit, cost = decision.ledger.expected
         merit = profit.max(axis=0)
     else:
         rows, offers, uplift = campaign.rows, (campaign.offer,), decision.comparison.uplift[None]

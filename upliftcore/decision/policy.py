@@ -12,7 +12,7 @@ from upliftcore.data.guessing import sample_rows
 from upliftcore.data.outcome import OutcomeKind
 from upliftcore.data.reading import Kind, ReadOptions, Source, read_table
 from upliftcore.decision.allocation import Allocation
-from upliftcore.decision.economics import Amounts, Economics
+from upliftcore.decision.economics import Amounts, Economics, expect_each
 from upliftcore.decision.recommendation import Recommendation
 from upliftcore.decision.upgrades import best_offers
 from upliftcore.errors import InputError
@@ -98,11 +98,7 @@ class Policy:
         return uplift[0] if len(uplift) == 1 else uplift
 
     def expect(self, uplift: Floats, if_treated: Floats, value: Amounts) -> tuple[Floats, Floats]:
-        pairs = [
-            terms.expect(lift, expected, buying.chance(expected), value)
-            for terms, buying, lift, expected in zip(self.terms, self.buying, uplift, if_treated, strict=True)
-        ]
-        return np.array([pair[0] for pair in pairs]), np.array([pair[1] for pair in pairs])
+        return expect_each(self.terms, uplift, if_treated, map(Buying.chance, self.buying, if_treated), value)
 
     def merit(self, uplift: Floats, profit: Floats) -> Floats:
         """What customers are ranked by: uplift where that alone sets the profit, and otherwise their best profit."""

@@ -9,7 +9,7 @@ import polars as pl
 from upliftcore.arrays import Bools, Floats
 from upliftcore.decision.caps import within_caps
 from upliftcore.decision.cutoff import STEPS, CutOff
-from upliftcore.decision.deciles import judge_deciles
+from upliftcore.decision.deciles import judge_deciles, with_money
 from upliftcore.decision.economics import Economics
 from upliftcore.decision.ledger import Ledger
 from upliftcore.metrics.estimate import Z95, Estimate
@@ -84,7 +84,7 @@ class Recommendation:
     @cached_property
     def break_even_uplift(self) -> float:
         """For the average customer."""
-        return self.economics.break_even(float(self.ledger.expected[1].mean()), float(np.mean(self.ledger.value)))
+        return self.economics.break_even(self.ledger.mean_cost, float(np.mean(self.ledger.value)))
 
     @cached_property
     def curve(self) -> pl.DataFrame:
@@ -95,16 +95,22 @@ class Recommendation:
         return pl.DataFrame({"share": STEPS, "profit": value, "lower": value - Z95 * se, "upper": value + Z95 * se})
 
     @cached_property
+    def decile_money(self) -> pl.DataFrame:
+        """Profit and verdict for each tenth of the send order."""
+        sums, cells = self.cut_off.sums, self.cut_off.cells
+        per_send = sums.estimates(sums.difference(np.diff(cells.top(DECILES), axis=0)))
+        sent: Floats = (10 * self.share - np.arange(10)).clip(0, 1) if self.evidence else np.full(10, self.share)
+        return judge_deciles(per_send, sent.round(9), self.base, self.economics.fixed_cost)
+
+    @cached_property
     def deciles(self) -> pl.DataFrame:
         """Tenths of the send order. Counts are of the test's customers; profit is for the whole base."""
-        comparison, cut_off = self.comparison, self.cut_off
+        comparison = self.comparison
         if self.economics.same_for_all:
             table = comparison.deciles
         else:
-            table = comparison.decile_table(cut_off.cells, comparison.uplift)
-        per_send = cut_off.sums.estimates(cut_off.sums.difference(np.diff(cut_off.cells.top(DECILES), axis=0)))
-        sent: Floats = (10 * self.share - np.arange(10)).clip(0, 1) if self.evidence else np.full(10, self.share)
-        return judge_deciles(table, per_send, sent.round(9), self.base, self.economics.fixed_cost)
+            table = comparison.decile_table(self.cut_off.cells, comparison.uplift)
+        return with_money(table, self.decile_money)
 
 
 def recommend(comparison: Comparison, economics: Economics) -> Recommendation:

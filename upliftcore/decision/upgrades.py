@@ -1,11 +1,16 @@
 """The multiple-choice knapsack: which offer each customer gets as the budget grows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from upliftcore.arrays import Floats, Ints
 from upliftcore.decision.caps import within_caps
+from upliftcore.models.workers import in_chunks
+
+_FREE = 1e-12  # stands in for a cost of nothing
 
 
 @dataclass(frozen=True)
@@ -31,20 +36,28 @@ def pick(values: Floats, offer: Ints, customer: Ints | None = None) -> Floats:
 
 def upgrades(profit: Floats, cost: Floats) -> Upgrades:
     """The steps along each customer's upper convex hull of (cost, profit), starting from no offer."""
-    best = profit.max(axis=0)
-    customer = np.flatnonzero(best > 0)
-    at: Ints = np.zeros(len(customer), dtype=np.int8)
-    earned: Floats = np.zeros(len(customer))
-    spent, last, found = earned, np.full(len(customer), 1e300), []
-    for _ in profit:
-        slopes = (profit.take(customer, 1) - earned) / np.maximum(cost.take(customer, 1) - spent, 1e-12)
-        to = best_offers(slopes)
-        last = np.minimum(slopes.max(axis=0), last * (1 - 1e-15))  # rounding must not put a step before its start
-        earned, now = pick(profit, to, customer), pick(cost, to, customer)
-        found.append((customer, at, to, now - spent, last))
-        going = np.flatnonzero(earned < best[customer])
-        customer, at, earned, spent, last = customer[going], to[going], earned[going], now[going], last[going]
+
+    def steps(rows: slice) -> list[tuple[Ints | Floats, ...]]:
+        return [(customer + rows.start, *rest) for customer, *rest in _hull(profit[:, rows], cost[:, rows])]
+
+    found = chain.from_iterable(in_chunks(steps, profit.shape[1]))
     return Upgrades(*(np.concatenate(column) for column in zip(*found, strict=True)))
+
+
+def _hull(profit: Floats, cost: Floats) -> Iterator[tuple[Ints, Ints, Ints, Floats, Floats]]:
+    customer, last = np.arange(profit.shape[1]), np.full(profit.shape[1], 1e300)
+    at: Ints = np.zeros(len(customer), dtype=np.int8)
+    for _ in range(len(profit)):  # profit and cost are counted from the offer that each customer is at
+        going = np.flatnonzero(profit.max(axis=0) > 0)
+        customer, profit, cost = customer.take(going), profit.take(going, 1), cost.take(going, 1)
+        slopes = profit / np.maximum(cost, _FREE)
+        to = best_offers(slopes)
+        last = np.minimum(slopes.max(axis=0), last.take(going) * (1 - 1e-15))  # rounding must not reorder the steps
+        spent = pick(cost, to)
+        yield customer, at.take(going), to, spent, last
+        profit -= pick(profit, to)
+        cost -= spent
+        at = to
 
 
 def best_offers(profit: Floats) -> Ints:
@@ -64,12 +77,13 @@ def choose_offers(profit: Floats, cost: Floats, sends: float, budget: float, see
         offer, profit = offer * kept, profit * kept
     if budget == np.inf or pick(cost, offer).sum() <= budget:
         return offer
+    # Customers join in the order of their best return, and cost at least their cheapest offer. Few may be in reach.
+    first, cheapest = (profit / np.maximum(cost, _FREE)).max(axis=0), cost.min(axis=0)
     if len(profit) == 1:
-        return within_caps(offer > 0, profit[0] / np.maximum(cost[0], 1e-12), cost[0], np.inf, budget, seed).view(
-            np.int8
-        )
-    steps = upgrades(profit, cost)
+        return within_caps(offer > 0, first, cheapest, np.inf, budget, seed).view(np.int8)
+    rows = np.flatnonzero(within_caps(offer > 0, first, cheapest, np.inf, budget + cheapest.max(), seed))
+    steps = upgrades(profit.take(rows, 1), cost.take(rows, 1))
     taken = within_caps(np.ones(len(steps.to), dtype=bool), steps.ratio, steps.cost, np.inf, budget, seed)
     offer = np.zeros_like(offer)
-    offer[steps.customer[taken]] = steps.to[taken]  # a customer's later steps come later, and so prevail
+    offer[rows[steps.customer[taken]]] = steps.to[taken]  # a customer's later steps come later, and so prevail
     return offer

@@ -11,7 +11,7 @@ from upliftcore.metrics.estimate import Estimate
 
 CONTROL, TREATED = 0, 1
 _CHUNK = 1 << 16
-_FEWEST_EVENTS = 4
+FEWEST_EVENTS = 4
 
 
 @dataclass(frozen=True)
@@ -162,7 +162,7 @@ class Sums:
         on_y = terms[..., 0] ** 2
         reach = np.einsum("mca,ca->ma", on_y, self.ww)
         one_event = np.einsum("mca,mca,ca->ma", on_y, on_y, self.ww**2 / self.n.clip(1)) / reach.clip(1e-300)
-        floor = self.sample.event_size * np.minimum(_FEWEST_EVENTS * one_event, reach / 4)
+        floor = self.sample.event_size * np.minimum(FEWEST_EVENTS * one_event, reach / 4)
         both = np.stack([variance, variance + (floor - by_arm).clip(0).sum(axis=1)])
         return np.where(statistics.measurable, both.clip(0), np.nan)
 

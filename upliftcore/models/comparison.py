@@ -143,6 +143,12 @@ class Comparison:
         return model.order if model.is_uplift else Order(self.uplift[self.judged])
 
     @cached_property
+    def uplift_by_cell(self) -> Floats:
+        """The mean predicted uplift in each cell of `uplift_order.grid`."""
+        cells = self.uplift_order.grid
+        return cells.total(self.uplift[self.judged]) / cells.size
+
+    @cached_property
     def deciles(self) -> pl.DataFrame:
         """The first model's deciles, predicted beside measured."""
         return self.calibration(self.primary)

@@ -28,7 +28,7 @@ def customer_types(comparison: Comparison) -> CustomerTypes:
     uplift = comparison.uplift[comparison.judged]
     without = comparison.expected_if_treated[comparison.judged] - uplift
     kind = np.select([uplift >= np.abs(uplift).mean() / 2, uplift < 0, without > np.median(without)], [0, 3, 1], 2)
-    shown = sample_rows(len(kind), 1500)
+    shown = sample_rows(len(kind), 600)
     points = {
         "type": np.array(TYPES)[kind[shown]],
         "uplift": uplift[shown],

@@ -53,6 +53,11 @@ class OfferComparison:
         return [adjust(one) for one in campaigns] if self.campaign.adjusted else campaigns
 
     @cached_property
+    def arm_shares(self) -> Floats:
+        """Control first."""
+        return np.asarray(np.bincount(self.arm + 1)[1:] / len(self.arm))
+
+    @cached_property
     def buying(self) -> list[Buying]:
         given = [self.arm == 1 + i for i in range(len(self.offers))]
         pairs = zip(given, self.expected_without + self.uplift, strict=True)

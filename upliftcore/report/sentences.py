@@ -31,7 +31,11 @@ def offer_name(offer: str) -> str:
 
 def listed(names: list[str], most: int = 4) -> str:
     shown = [f'"{name}"' for name in names[:most]] + ([f"{len(names) - most} more"] if len(names) > most else [])
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return _joined(shown)
+
+
+def _joined(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def _capital(text: str) -> str:
@@ -217,7 +221,7 @@ def allocation(chosen: Allocation) -> str:
     if not gain.lower > 0:
         against = f"Whether that beats {best} is too close to call." if gain.upper > 0 else f"{best} did better."
     earning = _earning(chosen.profit.times(chosen.base), unit)
-    return f"Send {' and '.join(used)} of customers: {earning}." + (f" {against}" if len(used) > 1 else "")
+    return f"Send {_joined(used)} of customers: {earning}." + (f" {against}" if len(used) > 1 else "")
 
 
 def coupon_limit(for_list: Estimate, for_everyone: Estimate, economics: Economics) -> str:

@@ -120,8 +120,8 @@ def slider(label: str, shelf: Shelf, name: str, default: float, span: Span, scal
 
 def top_share(label: str, shelf: Shelf, **options: Any) -> float:
     """One setting, so that the leaderboard and the curves speak of the same customers."""
-    limits = {"min_value": 1.0, "max_value": 100.0, "step": 1.0, "format": "%g"}
-    return float(bind(st.slider, label, shelf, "top", 0.3, scale=100, **limits, **options))
+    options |= {"min_value": 1.0, "max_value": 100.0, "step": 1.0, "format": "%g"}
+    return float(bind(st.slider, label, shelf, "top", 0.3, scale=100, **options))
 
 
 def explain(error: InputError, shelf: Shelf, prefix: str = "role") -> None:

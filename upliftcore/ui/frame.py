@@ -1,7 +1,11 @@
 """What surrounds every page."""
 
+from collections.abc import Callable
+from functools import cache
+
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
+from threadpoolctl import threadpool_limits
 
 from upliftcore.errors import InputError
 from upliftcore.report import sheet
@@ -20,7 +24,14 @@ _STYLE = """
 """
 
 
+@cache
+def _still_blas() -> None:
+    """After each small product its threads spin for a tenth of a second, on cores that the browser needs."""
+    threadpool_limits(1, "blas")
+
+
 def configure() -> None:
+    _still_blas()
     st.set_page_config("Upliftcore", layout="wide", initial_sidebar_state=210)
 
 
@@ -33,8 +44,17 @@ def show(page: StreamlitPage) -> None:
             with st.popover("Clear my data", icon=":material/delete:", key=f"clear.{workspace.id}"):
                 text.say("This removes your files, models and settings from the server.")
                 st.button("Yes, clear it all", on_click=_clear, type="primary")
+    _run(page.run)
+
+
+def redrawn_alone(body: Callable[[], None]) -> Callable[[], None]:
+    """A page whose controls redraw only the page, which is quicker than redrawing the navigation too."""
+    return st.fragment(lambda: _run(body))
+
+
+def _run(body: Callable[[], None]) -> None:
     try:
-        page.run()
+        body()
     except InputError as error:
         text.alert("error", str(error))
 

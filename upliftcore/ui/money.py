@@ -37,8 +37,10 @@ def economics(dataset: Dataset, campaign: Campaign) -> tuple[str, ...]:
                     _coupon(dataset, campaign, offer, f'Cost of "{offer}"')
                 with right:
                     _coupon_terms(dataset, campaign, offer)
-        with st.expander("Other costs, a budget and the size of your base", type="compact"):
-            _more(dataset, campaign, offers)
+        title = "Other costs, a budget and the size of your base"
+        with (section := st.expander(title, type="compact", key=f"{dataset.id}.more_costs", on_change="rerun")):
+            if section.open:
+                _more(dataset, campaign, offers)
     return offers
 
 

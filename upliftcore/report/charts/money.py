@@ -17,21 +17,17 @@ _VERDICTS = {"pays": BLUE, "too close to call": parts.PALE, "loses": RED}
 def decile_bars(chosen: Recommendation, units: Units) -> go.Figure:
     """Uplift against the break-even line or, where each customer has their own, profit against zero."""
     if chosen.economics.same_for_all:
-        unit, title, level, columns = (
-            units.uplift,
-            units.uplift_title,
-            chosen.break_even_uplift,
-            ("uplift", "lower", "upper"),
-        )
+        unit, title, level = units.uplift, units.uplift_title, chosen.break_even_uplift
+        table = chosen.deciles.select("uplift", "lower", "upper")
     else:
         unit, title, level = units.money, "Profit per send", 0.0
-        columns = ("profit_per_send", "profit_per_send_lower", "profit_per_send_upper")
-    traces = []
+        table = chosen.decile_money.select("profit_per_send", "profit_per_send_lower", "profit_per_send_upper")
+    traces, verdicts = [], chosen.decile_money["verdict"].to_numpy()
     for verdict, colour in _VERDICTS.items():
-        rows = chosen.deciles.filter(verdict=verdict)
-        value, lower, upper = (rows[name] for name in columns)
+        rows = np.flatnonzero(verdicts == verdict)
+        value, lower, upper = table.to_numpy()[rows].T
         bars = {
-            "x": rows["decile"].to_list(),
+            "x": values(rows + 1),
             "y": values(value, unit.factor),
             "error_y": errors(value, lower, upper, unit.factor),
         }

@@ -8,9 +8,11 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
-from upliftcore.report.units import Unit
+from upliftcore.arrays import Floats
+from upliftcore.report.units import Unit, decimals, number
 
 Trace = dict[str, Any]
+_SHORT_LEGEND = 50  # characters, which take two lines at most
 
 # Okabe and Ito's colour-blind safe palette, with the blue and yellow moved to show on both light and dark.
 BLUE, ORANGE, GREEN, PINK, RED, SKY, OLIVE = "#2B8CD8", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#B5A400"
@@ -36,8 +38,9 @@ def label(text: str) -> str:
     return escape(text, quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
 
 
-def values(column: ArrayLike, factor: float = 1.0) -> list[float | None]:
-    return [None if value != value else value for value in (np.asarray(column, dtype=float) * factor).tolist()]
+def values(column: ArrayLike, factor: float = 1.0) -> Floats:
+    """Plotly sends an array as bytes, but copies a list item by item. NaN leaves a gap."""
+    return np.asarray(np.asarray(column, dtype=float) * factor)
 
 
 def line(
@@ -136,6 +139,19 @@ def figure(traces: list[Trace], x: Trace, y: Trace, height: int = 380, **layout:
         "height": height,
         "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
+        "template": {"layout": {"colorway": [BLUE]}},  # or Plotly copies its whole default theme into each figure
         "hoverlabel": {"namelength": -1},
     }
+    legend = sum(len(trace.get("name", "")) for trace in traces if trace.get("showlegend", True))
+    if "ticktext" not in x | y and legend <= _SHORT_LEGEND:
+        frame |= _fixed_margins(traces, x, y)
     return go.Figure({"data": traces, "layout": frame | layout}, _validate=False)
+
+
+def _fixed_margins(traces: list[Trace], x: Trace, y: Trace) -> Trace:
+    """To fit the margins to its labels, Plotly would draw the chart several times over."""
+    heights = np.concatenate([np.zeros(1), *(trace["y"] for trace in traces)])
+    step = np.ptp(heights[np.isfinite(heights)]) / 10
+    widest = number(-2 * np.abs(heights[np.isfinite(heights)]).max(), max(0, decimals(step, 1)), "$")
+    margin = {"l": 44 + 7 * len(widest), "r": 24, "t": 48, "b": 56, "autoexpand": False}
+    return {"xaxis": x | {"automargin": False}, "yaxis": y | {"automargin": False}, "margin": margin}
