@@ -18,7 +18,7 @@ import upliftcore as uc
 from benchmarks.baselines import BASELINES, one_hot
 from benchmarks.worlds import BUILT_IN, FURTHER, draw
 from upliftcore.data.simulation import TRUTH
-from upliftcore.models.workers import cores
+from upliftcore.parallel import cores
 
 FRESH_CUSTOMERS = 50_000
 FRESH_SEEDS = 1000

@@ -8,7 +8,7 @@ from sklearn.model_selection import StratifiedKFold
 
 import upliftcore as uc
 from benchmarks import timing
-from upliftcore.models.workers import cores
+from upliftcore.parallel import cores
 
 
 def curves() -> None:

@@ -12,6 +12,7 @@ from upliftcore.data.binning import as_bins, as_numbers, rows_to_check
 from upliftcore.data.checklist import one_row_each
 from upliftcore.data.series import each_column
 from upliftcore.errors import Question
+from upliftcore.parallel import chunks, in_parallel
 
 ALPHA = 0.001
 _TENTHS = np.arange(1, 10) / 10
@@ -63,23 +64,30 @@ def check_balance(frame: pl.DataFrame, y: Floats, t: Bools, customer: Ints | Non
         return Balance({}, 1.0)
     surplus = y[picked] - np.where(arm, y[picked][arm].mean(), y[picked][~arm].mean())
     half = np.random.default_rng(0).integers(0, 2, len(picked))
-    p_values, prediction = {}, np.zeros(len(picked))
-    for name, column in each_column(frame):
+
+    def test(column: pl.Series) -> tuple[float, Floats]:
         values, ordered = as_numbers(column.gather(picked)), column.dtype != pl.String
         bins = as_bins(values, _TENTHS, ordered=ordered)
         p = _bins_p(bins, arm)
         if ordered and not np.isnan(values).all():
             # Every row takes part where it can: a large test is misled by gaps too small to show in a sample.
             everyone = customer is None and len(picked) < len(t)
-            p = min(p, gap_p(as_numbers(column), t) if everyone else gap_p(values, arm))
-        p_values[name] = p * tests
-        prediction += _from_other_half(bins, surplus, half)
+            p = min(p, gap_p(column, t) if everyone else gap_p(values, arm))
+        return p * tests, _from_other_half(bins, surplus, half).astype(np.float32)
+
+    found = in_parallel(test, (column for _, column in each_column(frame)), len(picked))
+    p_values = {name: p for name, (p, _) in zip(frame.columns, found, strict=True)}
+    prediction = sum((part for _, part in found), np.zeros(len(picked)))
     return Balance(p_values, min(1.0, gap_p(prediction, arm) * tests))
 
 
-def gap_p(values: Floats, t: Bools, inflation: float = 1.0) -> float:
+def gap_p(values: Floats | pl.Series, t: Bools, inflation: float = 1.0) -> float:
     """The p-value of the gap between the arms' means. Tails are trimmed, or a small arm would raise false alarms."""
-    some = values[:: len(values) // 5000 + 1]
+
+    def part(rows: slice) -> Floats:
+        return as_numbers(values[rows]) if isinstance(values, pl.Series) else values[rows]
+
+    some = part(slice(None, None, len(values) // 5000 + 1))
     some, smaller = some[~np.isnan(some)], min(np.count_nonzero(t), np.count_nonzero(~t))
     if len(some) == 0 or smaller < 20:
         return 1.0
@@ -87,12 +95,19 @@ def gap_p(values: Floats, t: Bools, inflation: float = 1.0) -> float:
     low, middle, high = np.quantile(some, [tail, 0.5, 1 - tail])
     if low == high:
         return 1.0
-    trimmed = values.clip(low, high)
-    trimmed -= middle
-    trimmed[np.isnan(trimmed)] = 0
-    n, treated, total = len(t), np.count_nonzero(t), trimmed.sum()
-    variance = (trimmed @ trimmed - total**2 / n) * treated * (n - treated) / n / (n - 1)
-    gap = np.einsum("i,i", trimmed, t) - total * treated / n
+    total = squares = among_treated = 0.0
+    for rows in chunks(len(t)):
+        trimmed = part(rows).clip(low, high)
+        trimmed -= middle
+        if np.isnan(added := trimmed.sum()):
+            trimmed[np.isnan(trimmed)] = 0
+            added = trimmed.sum()
+        total += added
+        squares += np.einsum("i,i", trimmed, trimmed)
+        among_treated += np.einsum("i,i", trimmed, t[rows])
+    n, treated = len(t), np.count_nonzero(t)
+    variance = (squares - total**2 / n) * treated * (n - treated) / n / (n - 1)
+    gap = among_treated - total * treated / n
     return math.erfc(abs(gap) / math.sqrt(2 * inflation * variance)) if variance > 0 else 1.0
 
 

@@ -260,7 +260,7 @@ def build_campaign(
 ) -> Campaign:
     """A campaign whose arms have not yet been checked for balance. By default, scores not ruled out are watched."""
     chosen = trial.offers[0] if offer is None else match_arm(offer, trial.offers, trial.treatment)
-    sizes = np.bincount(trial.arm, minlength=len(trial.arms))[[0, trial.arms.index(chosen)]]
+    sizes = np.array([np.count_nonzero(trial.arm == arm) for arm in (0, trial.arms.index(chosen))])
     if sizes.sum() < FEWEST_CUSTOMERS or sizes.min() < FEWEST_IN_AN_ARM:
         raise InputError(
             f'Too few customers to measure anything: {sizes[1]:,} in "{chosen}" and {sizes[0]:,} in "{trial.control}". '

@@ -11,8 +11,9 @@ from upliftcore.data import guessing
 from upliftcore.data.binning import rows_to_check
 from upliftcore.data.leaks import LeakScreen
 from upliftcore.data.reading import Table
-from upliftcore.data.series import each_column
+from upliftcore.data.series import unnamed
 from upliftcore.errors import InputError
+from upliftcore.parallel import in_parallel
 
 
 @dataclass(frozen=True)
@@ -75,18 +76,19 @@ def build_checklist(
 ) -> Checklist:
     picked = one_row_each(len(rows), customer, rows_to_check(table.frame.width))
     screen = LeakScreen(y[picked], None if arm is None else arm[picked])
-    columns, suspects, unusable = [], {}, {}
-    for name, whole in each_column(table.frame):
-        if name in taken:
-            continue
-        column = whole.gather(rows[picked])
+    sample, free = rows[picked], [name for name in table.frame.columns if name not in taken]
+
+    def judge(name: str) -> tuple[str | None, str | None]:
+        whole = unnamed(table.frame, name)
+        column = whole.gather(sample)
         if why := _unusable(name, whole, column, name in table.problems):
-            unusable[name] = why
-            continue
-        columns.append(name)
-        if why := screen.reason(column) or (_A_SCORE if guessing.is_score(name, column) else None):
-            suspects[name] = why
-    return Checklist(tuple(columns), suspects, unusable)
+            return why, None
+        return None, screen.reason(column) or (_A_SCORE if guessing.is_score(name, column) else None)
+
+    judged = dict(zip(free, in_parallel(judge, free, len(sample)), strict=True))
+    unusable = {name: why for name, (why, _) in judged.items() if why}
+    suspects = {name: why for name, (_, why) in judged.items() if why}
+    return Checklist(tuple(name for name in free if name not in unusable), suspects, unusable)
 
 
 def _unusable(name: str, whole: pl.Series, sample: pl.Series, has_problem: bool) -> str | None:

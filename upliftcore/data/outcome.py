@@ -88,7 +88,7 @@ def repeated_customers(table: Table, customer_id: str | None) -> Ints | None:
     if customer_id not in table.frame.columns:
         table.column(customer_id)  # raises, with the nearest names
     stored = unnamed(table.frame, customer_id).drop_nulls()
-    in_order = stored.dtype.is_integer() and bool((np.diff(stored.to_numpy()) > 0).all())
+    in_order = stored.dtype.is_integer() and bool((stored[1:] > stored[:-1]).all())
     if len(stored) == table.frame.height and (in_order or stored.n_unique() == len(stored)):
         return None
     ids = table.as_typed(customer_id).str.strip_chars().replace("", None)

@@ -101,7 +101,7 @@ def read_arms(table: Table, treatment: str) -> tuple[Ints, list[str]]:
     if (count := column.head(5000).n_unique()) <= 10 * guessing.MAX_ARMS:
         column = labels(column)
         names = [*cast(pl.Enum, column.dtype).categories, BLANK]
-        code = column.to_physical().cast(pl.Int32).fill_null(len(names) - 1).to_numpy()
+        code = column.to_physical().fill_null(len(names) - 1).to_numpy()
         sizes = np.bincount(code, minlength=len(names))
         count = int(np.count_nonzero(sizes[:-1]))
     if count > guessing.MAX_ARMS:
@@ -116,7 +116,7 @@ def read_arms(table: Table, treatment: str) -> tuple[Ints, list[str]]:
             f'Every row of "{treatment}" is "{found[0]}", so there is only one arm. '
             "Uplift needs both customers who got the offer and a control group who did not."
         )
-    return np.argsort(order).astype(np.int8)[code], found
+    return np.argsort(order).astype(np.int8).take(code), found
 
 
 def match_arm(wanted: object, arms: list[str] | tuple[str, ...], treatment: str) -> str:
@@ -148,10 +148,11 @@ def build_trial(table: Table, roles: Roles) -> Trial:
     arms = (control, *(arm for arm in found if arm not in (control, BLANK)))
     if len(arms) == 1:
         raise InputError(f'"{treatment}" holds only the control group, "{control}". Uplift needs an offer arm too.')
-    arm = np.array([arms.index(name) if name in arms else -1 for name in found], dtype=np.int8)[code]
+    arm = np.array([arms.index(name) if name in arms else -1 for name in found], dtype=np.int8).take(code)
     outcome = read_outcome(table, outcome_name, roles.blank_outcome, roles.success, roles.money)
     no_outcome = np.isnan(outcome.values)
-    rows = np.flatnonzero((arm >= 0) & ~no_outcome)
+    usable = (arm >= 0) & ~no_outcome
+    rows: Ints = np.arange(len(arm), dtype=np.int32) if usable.all() else np.flatnonzero(usable)
     kept = slice(None) if len(rows) == len(arm) else rows
     customer = repeated_customers(table, customer_id)
     return Trial(

@@ -17,7 +17,7 @@ from upliftcore.errors import InputError
 from upliftcore.metrics.estimate import Z95, Estimate
 from upliftcore.metrics.order import Order
 from upliftcore.models.offers import OfferComparison
-from upliftcore.models.workers import in_parallel
+from upliftcore.parallel import in_parallel
 
 _OWN_COSTS = ("coupon_cost", "contact_cost", "coupon", "redemption_rate", "spend_is_net", "tested_coupon")
 _CURVE_STEPS = np.arange(41) / 40
@@ -104,10 +104,10 @@ class Allocation:
         profit, cost, measured = self._held_out(only)
         steps, totals, n = upgrades(profit, cost), np.zeros((3, 1)), profit.shape[1]
         if len(steps.customer):
-            after, before = in_parallel(lambda offer: pick(measured, offer, steps.customer), (steps.to, steps.start))
+            after, before = in_parallel(lambda offer: pick(measured, offer, steps.customer), (steps.to, steps.start), n)
             cells = Order(steps.ratio).cut(_CURVE_STEPS)
             step = after - before
-            sums = in_parallel(cells.total, (steps.cost, step, step * (after + before)))
+            sums = in_parallel(cells.total, (steps.cost, step, step * (after + before)), n)
             totals = np.array(sums) @ cells.top(_CURVE_STEPS).T
         spend, value = totals[:2] / n * self.base
         sends = np.outer(_CURVE_STEPS[: len(spend)], self._sends(steps.to * self._number(only)))
@@ -151,7 +151,7 @@ class Allocation:
             offer *= self._number(name)
             return _Valued(offer, earned, self.ledger.mean(earned, self._sends(offer)))
 
-        return dict(zip(plans, in_parallel(value, plans), strict=True))
+        return dict(zip(plans, in_parallel(value, plans, len(self.comparison.arm)), strict=True))
 
     @cached_property
     def _widening(self) -> float:

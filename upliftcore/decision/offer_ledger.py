@@ -11,7 +11,7 @@ from upliftcore.decision.economics import Amounts, Economics, expect_each
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.metrics.sums import FEWEST_EVENTS, Sample
 from upliftcore.models.offers import OfferComparison
-from upliftcore.models.workers import in_chunks
+from upliftcore.parallel import in_chunks
 
 
 @dataclass(frozen=True, eq=False)

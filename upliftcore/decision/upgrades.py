@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from upliftcore.arrays import Floats, Ints
 from upliftcore.decision.caps import within_caps
-from upliftcore.models.workers import in_chunks
+from upliftcore.parallel import in_chunks
 
 _FREE = 1e-12  # stands in for a cost of nothing
 
@@ -37,7 +38,7 @@ def pick(values: Floats, offer: Ints, customer: Ints | None = None) -> Floats:
 def upgrades(profit: Floats, cost: Floats) -> Upgrades:
     """The steps along each customer's upper convex hull of (cost, profit), starting from no offer."""
 
-    def steps(rows: slice) -> list[tuple[Ints | Floats, ...]]:
+    def steps(rows: slice) -> list[tuple[Any, ...]]:
         return [(customer + rows.start, *rest) for customer, *rest in _hull(profit[:, rows], cost[:, rows])]
 
     found = chain.from_iterable(in_chunks(steps, profit.shape[1]))

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from upliftcore.arrays import Floats, Ints
+from upliftcore.parallel import chunks
 
 GRID = np.arange(201) / 200
 _BUCKETS = 1 << 16
-_CHUNK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -86,10 +86,10 @@ def _label(score: Floats, edges: Floats) -> Ints:
     edges_in_bucket = np.bincount(bucket(edges[1:]), minlength=_BUCKETS + 5)
     settled = np.where(edges_in_bucket, -1, len(edges) - 1 - np.cumsum(edges_in_bucket)).astype(np.int16)
     label = np.empty(len(score), dtype=np.int16)
-    for start in range(0, len(score), _CHUNK):
-        part = score[start : start + _CHUNK]
+    for rows in chunks(len(score)):
+        part = score[rows]
         found = settled.take(bucket(part))
         unsure = np.flatnonzero(found < 0)
         found[unsure] = len(edges) - np.searchsorted(edges, part[unsure], "right")
-        label[start : start + _CHUNK] = found
+        label[rows] = found
     return label

@@ -8,9 +8,9 @@ import numpy as np
 
 from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.metrics.estimate import Estimate
+from upliftcore.parallel import chunks
 
 CONTROL, TREATED = 0, 1
-_CHUNK = 1 << 16
 FEWEST_EVENTS = 4
 
 
@@ -184,8 +184,7 @@ class Sums:
     def _add_up(self, cells: int) -> Floats:
         sample = self.sample
         moments = np.zeros((6, 2 * cells))
-        for start in range(0, len(self.label), _CHUNK):
-            rows = slice(start, start + _CHUNK)
+        for rows in chunks(len(self.label)):
             group, y = self._group(rows), sample.y[rows] - self.centre
             if sample.weight is None:
                 n, wy, wyy = (np.bincount(group, column, 2 * cells) for column in (None, y, y * y))

@@ -14,7 +14,8 @@ from upliftcore.models.encoding import Encoder
 from upliftcore.models.learners import Predictor, load_learner
 from upliftcore.models.outcome import OutcomeModel, fit_outcome
 from upliftcore.models.training import Training
-from upliftcore.models.workers import cores, single_threaded_blas
+from upliftcore.models.workers import single_threaded_blas
+from upliftcore.parallel import cores
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,17 @@
 """One level of parallelism, with progress and a way to stop."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
 
-from joblib import cpu_count
 from threadpoolctl import threadpool_limits
+
+from upliftcore.parallel import cores
 
 Progress = Callable[[float, str], None]
 """Told the share of the work done, and what is going on. It may raise, to stop the work."""
 
-A = TypeVar("A")
-T = TypeVar("T")
-_CHUNK = 1 << 16
 _lock = threading.Lock()
 _limit = ExitStack()
 _users = 0
@@ -22,10 +19,6 @@ _users = 0
 
 def quiet(done: float, doing: str) -> None:
     """The progress report that tells nobody."""
-
-
-def cores() -> int:
-    return min(int(cpu_count()), 8)
 
 
 @contextmanager
@@ -43,17 +36,6 @@ def single_threaded_blas() -> Iterator[None]:
             _users -= 1
             if _users == 0:
                 _limit.close()
-
-
-def in_parallel(work: Callable[[A], T], items: Iterable[A]) -> list[T]:
-    """For NumPy's arithmetic, which releases the interpreter."""
-    with ThreadPoolExecutor(cores()) as pool:
-        return list(pool.map(work, items))
-
-
-def in_chunks(work: Callable[[slice], T], rows: int) -> list[T]:
-    """Work on runs of rows that are short enough to stay in the processor's cache."""
-    return in_parallel(work, [slice(start, start + _CHUNK) for start in range(0, max(rows, 1), _CHUNK)])
 
 
 @contextmanager

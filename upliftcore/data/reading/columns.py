@@ -15,6 +15,7 @@ from upliftcore.errors import InputError, Question
 _STRAY_SHARE = 0.05  # up to this share of words among numbers are slips, however few the different numbers
 _MOST_CATEGORIES = 20  # more different numbers than this are quantities, however many words stand among them
 _SAMPLE = 500
+_FEW_LABELS = 8  # counting each of these is quicker than stripping every cell
 
 # A style is the decimal mark of a number column, or whether the day comes first in a date column.
 Style = str | bool
@@ -120,6 +121,10 @@ def _stored_numbers(cells: Cells, *, forced: bool) -> Column | None:
 
 def _stripped(text: pl.Series) -> pl.Series:
     # Most columns need no change, and then share their memory with the text as typed.
+    seen = text.head(200).unique().drop_nulls()
+    tidy = len(seen) <= _FEW_LABELS and all(label and label == label.strip() for label in seen)
+    if tidy and sum(int((text == label).sum()) for label in seen) == text.count():
+        return text
     stripped = text.str.strip_chars()
     if (empty := stripped == "").any():
         return stripped.set(empty, None)

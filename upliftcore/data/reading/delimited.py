@@ -21,7 +21,7 @@ from upliftcore.data.reading.files import File, Grid
 from upliftcore.data.reading.layout import Block
 from upliftcore.errors import InputError, Question
 
-BLOCK_CHARACTERS = 8_000_000
+BLOCK_CHARACTERS = 16_000_000
 
 _SAMPLE_BYTES = 65_536
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}

@@ -58,11 +58,11 @@ def labels(column: pl.Series) -> pl.Series:
     """The column as an Enum of text, with the spellings of each label merged into the commonest."""
     values = column.alias("value")
     values = values.fill_nan(None) if values.dtype.is_float() else values
-    seen = values.head(1000).unique().drop_nulls()  # usually all there are, and far quicker than looking at every row
+    seen = values.head(1000).unique().drop_nulls().sort()  # usually all there are, and far quicker than every row
     codes = _codes(values, seen)
     if codes.null_count() > values.null_count():
         codes = _codes(values, seen := values.unique().drop_nulls())
-    counts = np.bincount(codes.drop_nulls().to_numpy(), minlength=len(seen))
+    counts = np.bincount(codes.to_physical().drop_nulls().to_numpy(), minlength=len(seen))
     spellings = seen.cast(pl.String)
     # "F" and "N" are two arms, unless the whole column is yes or no.
     key = label_key if answers(spellings) else _plain
@@ -70,10 +70,13 @@ def labels(column: pl.Series) -> pl.Series:
     for _, spelling in sorted(zip(-counts, spellings, strict=True)):
         commonest.setdefault(key(spelling), spelling.strip().removesuffix(".0" if values.dtype.is_float() else ""))
     names = pl.Enum(sorted(filter(None, commonest.values())))
-    return pl.Series([commonest[key(one)] or None for one in spellings], dtype=names).gather(codes).alias(column.name)
+    if codes.dtype == names:  # nothing to merge
+        return codes.alias(column.name)
+    merged = pl.Series([commonest[key(one)] or None for one in spellings], dtype=names)
+    return merged.gather(codes.to_physical()).alias(column.name)
 
 
 def _codes(values: pl.Series, seen: pl.Series) -> pl.Series:
     if values.dtype == pl.String:
-        return values.cast(pl.Enum(seen), strict=False).to_physical()
+        return values.cast(pl.Enum(seen), strict=False)
     return values.replace_strict(seen, pl.Series(range(len(seen)), dtype=pl.UInt32), default=None)

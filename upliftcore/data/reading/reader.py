@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +17,7 @@ from upliftcore.data.reading.layout import Block
 from upliftcore.data.reading.table import Kind, ReadOptions, Source, Table
 from upliftcore.data.reading.wording import counted, listed, quoted
 from upliftcore.errors import InputError, Question
+from upliftcore.parallel import in_parallel
 
 T = TypeVar("T")
 _DEFAULTS = ReadOptions()
@@ -73,12 +73,9 @@ def _grid(file: File, options: ReadOptions) -> Grid:
     return Delimited(file, options.separator)
 
 
-def _in_parallel(work: Callable[[pl.Series], T], columns: list[pl.Series]) -> dict[str, T]:
-    """polars works on one column with one thread. On short columns the time is Python's, and threads only add to it."""
-    if not columns or len(columns[0]) < 20_000:
-        return {column.name: work(column) for column in columns}
-    with ThreadPoolExecutor(min(4, pl.thread_pool_size())) as pool:
-        return dict(zip((column.name for column in columns), pool.map(work, columns), strict=True))
+def _by_key(work: Callable[[pl.Series], T], columns: list[pl.Series]) -> dict[str, T]:
+    """polars works on one column with one thread."""
+    return dict(in_parallel(lambda column: (column.name, work(column)), columns, len(columns[0]) if columns else 0))
 
 
 def _read_again(grid: Grid, keys: list[str]) -> pl.DataFrame:
@@ -148,7 +145,7 @@ class _Reading:
             limits.check_shape(sum(map(len, row_blocks)), block.frame.width)
             is_first = len(row_blocks) == 1
             piecemeal = [one for one in block.frame if (block.done < 1 if is_first else one.name in parts)]
-            converted = _in_parallel(partial(self._next_part, rows=block.rows), piecemeal)
+            converted = _by_key(partial(self._next_part, rows=block.rows), piecemeal)
             for values in block.frame:
                 key = values.name
                 if key in texts or (is_first and block.done == 1):
@@ -170,9 +167,9 @@ class _Reading:
         kept = {key: pl.concat(values) for key, values in texts.items()}
         if again:
             kept |= _read_again(self.grid, again).to_dict()
-        columns = _in_parallel(partial(self._convert, rows=rows, styles=self.answers), list(kept.values()))
-        for key, blocks in parts.items():
-            columns[key] = _joined(blocks)
+        columns = _by_key(partial(self._convert, rows=rows, styles=self.answers), list(kept.values()))
+        for key in list(parts):
+            columns[key] = _joined(blocks := parts.pop(key))
             if all(block.plain for block in blocks) and columns[key].values.dtype.is_integer():
                 kept[key] = columns[key].values
         return self._table(self._settled(columns, kept, rows), kept, rows, skipped)

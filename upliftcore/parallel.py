@@ -1,0 +1,32 @@
+"""Sharing array work among the cores. NumPy and polars release the interpreter while they compute."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from joblib import cpu_count
+
+A = TypeVar("A")
+T = TypeVar("T")
+_CHUNK = 1 << 16  # rows that stay in the processor's cache
+_FEWEST_ROWS = 20_000  # below this the time is Python's, and threads only add to it
+
+
+def cores() -> int:
+    return min(int(cpu_count()), 8)
+
+
+def in_parallel(work: Callable[[A], T], items: Iterable[A], rows: int) -> list[T]:
+    """The results in order. `rows` is how many each item covers."""
+    if rows < _FEWEST_ROWS:
+        return list(map(work, items))
+    with ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(work, items))
+
+
+def chunks(rows: int) -> list[slice]:
+    return [slice(start, start + _CHUNK) for start in range(0, max(rows, 1), _CHUNK)]
+
+
+def in_chunks(work: Callable[[slice], T], rows: int) -> list[T]:
+    return in_parallel(work, chunks(rows), _CHUNK if rows > 3 * _CHUNK else 0)
