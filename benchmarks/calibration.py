@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import upliftcore as uc
+from upliftcore.metrics.estimate import Z95
 from upliftcore.metrics.order import GRID
 
 COVERAGE_SIZES = {"coupon": 4_000, "rare_conversion": 20_000, "sparse_spend": 10_000}
@@ -33,22 +34,29 @@ def true_qini_area(comparison: uc.Comparison) -> float:
 
 
 def errors_and_ses(comparison: uc.Comparison) -> dict[str, list[tuple[float, float]]]:
-    """The coupon costs what the average customer gains, which is the hardest place to choose."""
+    """Each error, with the standard error that its interval as shown implies.
+
+    The coupon costs what the average customer gains, which is the hardest place to choose.
+    """
     truth, area, deciles = comparison.campaign.true_uplift, comparison.rankings["auto"].area("qini"), comparison.deciles
     chosen = uc.recommend(comparison, uc.Economics(margin=1, coupon_cost=float(truth.mean())))
     effect = comparison.campaign.effect
     return {
-        "overall effect": [(effect.value - truth.mean(), effect.se)],
-        "deciles": list(zip(deciles["uplift"] - deciles["true_uplift"], deciles["se"], strict=True)),
-        "Qini area": [(area.value - true_qini_area(comparison), area.se)],
-        "recommended profit": [(chosen.profit.value - np.mean(chosen.send * (truth - truth.mean())), chosen.profit.se)],
+        "overall effect": [(effect.value - truth.mean(), effect.cautious_se)],
+        "deciles": list(
+            zip(deciles["uplift"] - deciles["true_uplift"], (deciles["upper"] - deciles["uplift"]) / Z95, strict=True)
+        ),
+        "Qini area": [(area.value - true_qini_area(comparison), area.cautious_se)],
+        "recommended profit": [
+            (chosen.profit.value - np.mean(chosen.send * (truth - truth.mean())), chosen.profit.cautious_se)
+        ],
     }
 
 
 def coverage(pairs) -> tuple[float, float]:
     """The share of 95% intervals that hold the truth, and the typical standard error over the typical actual error."""
     error, se = np.array(pairs).T
-    return float(np.mean(np.abs(error) <= 1.96 * se + 1e-12)), float(np.sqrt(np.mean(se**2) / np.mean(error**2)))
+    return float(np.mean(np.abs(error) <= Z95 * se + 1e-12)), float(np.sqrt(np.mean(se**2) / np.mean(error**2)))
 
 
 def one_coverage(world: str, n: int, seed: int):
@@ -68,7 +76,7 @@ def one_spread(seed: int):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--campaigns", type=int, default=300)
-    parser.add_argument("--spread-campaigns", type=int, default=100)
+    parser.add_argument("--spread-campaigns", type=int, default=300)
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--only", nargs="*", default=["verdict", "coverage", "spread", "acic"])
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
@@ -92,7 +100,7 @@ def main() -> None:
                 print(f"{world}, {n:,}, {name}: covered {held:.1%} of {len(found)}, SE / error {width:.2f}", flush=True)
         if "spread" in given.only:
             ours, plain = np.array(run(one_spread, given.spread_campaigns)).std(axis=0, ddof=1)
-            print(f"coupon, 40,000: Qini area spread {ours:.3f} against {plain:.3f}, ratio {ours / plain:.2f}")
+            print(f"coupon, 40,000: Qini area spread {ours:.4f} against {plain:.4f}, ratio {ours / plain:.3f}")
     if "acic" in given.only and (path := given.data / "acic2016.csv").exists():
         campaign = uc.load_campaign(path, treatment="z", outcome="y", adjust=True)
         overlap = next(check for check in uc.health_checks(campaign) if check.name == "Overlap")

@@ -30,31 +30,15 @@ def overall_effect(campaign: Campaign, units: Units) -> None:
     text.answer(sentences.effect(campaign, units))
     for note in sentences.caveats(campaign):
         text.alert("info", note)
-    means, each, relative, whole = st.columns(4)
-    with means:
+    each = f"95% range {units.uplift.range(campaign.effect)}"
+    whole = "If everyone got it" if campaign.adjusted else "Campaign total"
+    with text.metric_row():
         text.metric("Without and with the offer", sentences.means(campaign, units), units.per)
-    with each:
-        text.metric(
-            "Uplift",
-            units.uplift.show(campaign.effect),
-            f"95% range {units.uplift.range(campaign.effect)}",
-            glossary.UPLIFT,
-        )
-    with relative:
-        text.metric(
-            "Relative lift",
-            percent_estimate(lift),
-            f"95% range {percent_range(lift)}",
-            "As a share of the outcome without the offer.",
-        )
-    with whole:
-        label = "If everyone got it" if campaign.adjusted else "Campaign total"
-        text.metric(
-            label,
-            units.total.show(total),
-            f"95% range {units.total.range(total)}",
-            f"{units.extra}, over all those customers.",
-        )
+        text.metric("Uplift", units.uplift.show(campaign.effect), each, glossary.UPLIFT)
+        help = "As a share of the outcome without the offer."
+        text.metric("Relative lift", percent_estimate(lift), f"95% range {percent_range(lift)}", help)
+        help = f"{units.extra}, over all those customers."
+        text.metric(whole, units.total.show(total), f"95% range {units.total.range(total)}", help)
     text.caption(sentences.arms(campaign), *sentences.dropped(campaign.trial))
 
 

@@ -9,7 +9,7 @@ from scipy.optimize import linprog
 import upliftcore as uc
 from tests.support import public_file
 from upliftcore.decision.caps import within_caps
-from upliftcore.decision.upgrades import choose_offers, pick
+from upliftcore.decision.upgrades import choose_offers, pick, upgrades
 
 TERMS = {"coupon": uc.Economics(0.3, 5), "free shipping": uc.Economics(0.3, 3)}
 
@@ -97,3 +97,26 @@ def test_with_no_evidence_a_new_list_treats_all_alike():
     chosen = uc.allocate(uc.compare_offers(uc.load_campaign(frame)), dict.fromkeys("12", uc.Economics(0.3, 1)))
     assert sorted(chosen.shares.values()) == [0, 1]
     assert uc.send_list(uc.make_policy(chosen), frame).frame["offer"].equals(uc.own_list(chosen).frame["offer"])
+
+
+def test_a_long_allocation_under_a_tight_budget_matches_a_full_sort():
+    rng = np.random.default_rng(0)
+    profit, cost = rng.normal(0.5, 1, (3, 250_000)), rng.uniform(0.5, 2, (3, 250_000))
+    steps = upgrades(profit, cost)
+    order = np.argsort(-steps.ratio, kind="stable")
+    expected = np.zeros(250_000, dtype=int)
+    for step in order[np.cumsum(steps.cost[order]) <= 20_000]:
+        expected[steps.customer[step]] = steps.to[step]
+    assert np.array_equal(choose_offers(profit, cost, np.inf, 20_000, 0), expected)
+    assert np.array_equal(
+        choose_offers(profit, cost, np.inf, np.inf, 0) > 0, np.isin(np.arange(250_000), steps.customer)
+    )
+
+
+def test_a_few_customers_who_happened_not_to_buy_are_not_a_sure_loss():
+    frame = uc.simulate("rare_conversion", 6000).with_columns(treated=pl.col("treated") * (1 + pl.int_range(6000) % 2))
+    offers = uc.compare_offers(uc.load_campaign(frame))
+    chosen = uc.allocate(offers, dict.fromkeys("12", uc.Economics(100, 0.01, max_sends=40)))
+    assert chosen.offer.any()
+    assert not any(one.clear for one in (chosen.profit, *chosen.alone.values()))
+    assert chosen.profit.upper - chosen.profit.value > 100 / 6000  # more than one conversion

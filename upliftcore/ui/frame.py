@@ -17,10 +17,9 @@ _STYLE = """
 [data-testid="stMainBlockContainer"] { padding: 3.6rem 2rem 4rem; max-width: 1240px; }
 [data-testid="stHeading"] h3 { line-height: 1.35; padding-top: 0; }
 /* On a tablet, columns wrap before their contents are squeezed. */
-.stColumn:has(.stMetric), .stColumn:has(.stSelectbox) { min-width: 165px; }
+.stColumn:has(.stSelectbox) { min-width: 165px; }
 .stColumn:has(.stPlotlyChart), .stColumn:has(.stFileUploader), .stColumn:has(.stSlider):has(.stNumberInput),
 .stColumn:has(.stDownloadButton) { min-width: min(100%, 360px); }
-.stColumn:has(.stMetric):first-child { min-width: 235px; }
 """
 
 

@@ -52,8 +52,8 @@ def show_list(made: SendList, shelf: Shelf, name: str, chosen: str) -> None:
         ("Not chosen", counts["not chosen"], None),
     ]
     tiles += [("Held back", counts["held back"], None)] * (chosen == "Send") + [(chosen, counts["send"], None)]
-    for place, (label, count, detail) in zip(st.columns(len(tiles)), tiles, strict=True):
-        with place:
+    with text.metric_row():
+        for label, count, detail in tiles:
             text.metric(label, f"{count:,}", detail)
     with st.container(horizontal=True, vertical_alignment="center"):
         choices = ["Only the chosen", "Everyone, with a send flag"]

@@ -108,12 +108,9 @@ def capacity(dataset: Dataset, customers: int) -> Capacity:
 
 def figures(gains: Gains, share: float) -> None:
     gain, lift, ks = gains.gain_at(share), gains.lift_at(share), gains.ks_at(share)
-    first, second, third = st.columns(3)
-    with first:
+    with text.metric_row():
         text.metric("Responders reached", percent_estimate(gain), f"95% range {percent_range(gain)}", glossary.GAIN)
-    with second:
         text.metric("Lift", RATIO.show(lift), f"95% range {RATIO.range(lift)}", glossary.LIFT)
-    with third:
         text.metric("KS at this capacity", RATIO.show(ks), f"95% range {RATIO.range(ks)}", glossary.KS)
 
 

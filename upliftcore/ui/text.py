@@ -5,6 +5,7 @@ from typing import Literal
 
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from upliftcore.report.sheet import Sheet
 
@@ -41,9 +42,14 @@ def alert(kind: Literal["info", "warning", "error"], sentence: str | None) -> No
         getattr(st, kind)(escape(sentence))
 
 
+def metric_row() -> DeltaGenerator:
+    """Figures take the width that they need, and wrap on a narrow screen."""
+    return st.container(horizontal=True, gap="large")
+
+
 def metric(label: str, value: str, detail: str | None = None, help: str | None = None) -> None:
-    with st.container(gap=None):
-        st.metric(escape(label), escape(value), help=help and escape(help))
+    with st.container(gap=None, width="content"):
+        st.metric(escape(label), escape(value), help=help and escape(help), width="content")
         caption(detail)
 
 
