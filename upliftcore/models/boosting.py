@@ -16,6 +16,7 @@ Rule = tuple[tuple[int, int, bool], ...]
 """Conditions that all hold: a column, a bin, and whether a row must be above that bin or not."""
 
 REPEATABLE = {"force_col_wise": True, "deterministic": True, "num_threads": 1, "verbosity": -1}
+BINNING_ROWS = 20_000  # LightGBM would place its bins from ten times as many, which is a third of a wide fit
 MAX_TREES = 80
 _PATIENCE = 4
 _SETTINGS = {

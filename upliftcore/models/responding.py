@@ -14,7 +14,7 @@ from upliftcore.data.reading import Kind, Table
 from upliftcore.data.responses import Responses
 from upliftcore.errors import InputError
 from upliftcore.metrics.gains import Gains
-from upliftcore.models.boosting import REPEATABLE, lightgbm
+from upliftcore.models.boosting import BINNING_ROWS, REPEATABLE, lightgbm
 from upliftcore.models.crossfit import FEWEST_TO_FIT, FOLDS, align_folds, in_batches, most_training_rows
 from upliftcore.models.dummies import one_hot
 from upliftcore.models.encoding import Encoder
@@ -92,7 +92,7 @@ def _cross_fit(responses: Responses, seed: int, progress: Progress) -> tuple[Flo
         rows, others = np.flatnonzero(fold != k), np.flatnonzero(fold == k)
         rows = rows[sample_rows(len(rows), most_training_rows(x.shape[1]))]
         leaves = int(np.clip(np.sqrt(min(y[rows].sum(), len(rows) - y[rows].sum())) / 5, 3, 31))  # as the data can bear
-        settings = _SETTINGS | REPEATABLE | {"num_leaves": leaves, "seed": seed}
+        settings = _SETTINGS | REPEATABLE | {"num_leaves": leaves, "subsample_for_bin": BINNING_ROWS, "seed": seed}
         booster = library.train(settings, library.Dataset(one_hot(x[rows], encoder.levels), y[rows]), _TREES)
         if len(others):
             held_out[others] = _predict(booster, encoder, x, others)

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from upliftcore.arrays import Floats
-from upliftcore.models.boosting import lightgbm
+from upliftcore.models.boosting import BINNING_ROWS, lightgbm
 from upliftcore.models.dummies import one_hot
 from upliftcore.models.learners import Predictor
 from upliftcore.models.training import Training
@@ -32,6 +32,7 @@ def _trees(training: Training, trees: int, leaves: int, leaf_rows: int) -> Any:
         learning_rate=0.05,
         num_leaves=leaves,
         min_child_samples=leaf_rows,
+        subsample_for_bin=BINNING_ROWS,
         random_state=training.seed,
         n_jobs=training.workers,
         deterministic=True,
