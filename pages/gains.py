@@ -46,15 +46,16 @@ def results(dataset: Dataset, judged: ResponseComparison) -> None:
     text.heading("Cumulative gains", glossary.GAIN)
     text.chart(charts.cumulative_gains(judged.gains, name, share), "gains")
     bins = dataset.settings.get("gains.bins", 10)
+    by_bin = dataset.keep("gains_table", (gains, bins), lambda: gains.table(bins))
     lift, ks = st.columns(2)
     with lift:
         text.heading("Lift", glossary.LIFT)
-        text.chart(charts.lift(gains, bins), "lift")
+        text.chart(charts.lift(by_bin), "lift")
     with ks:
         text.heading("KS", glossary.KS)
         text.chart(charts.ks(gains), "ks")
     text.say(sentences.ks_peak(gains))
-    table = tables.gains(gains.table(bins))
+    table = tables.gains(by_bin)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         controls.number("Bins", dataset, "gains.bins", 10, 2, max_value=100, width=160)
         controls.download("Gains table", lambda: csv_bytes(table.frame), "gains.csv")

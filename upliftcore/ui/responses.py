@@ -45,9 +45,10 @@ def set_up(dataset: Dataset, top: DeltaGenerator) -> ResponseComparison | None:
         if job is None:
             text.answer(f'To see how well "{file.outcome}" can be predicted, confirm the columns below.')
         controls.watch(job, lambda _: "Fitting a response model")
-    with st.expander("What was read"):
-        roles.preview(file.table)
-        roles.reading_details(dataset, file.table, [*file.table.notes, *sentences.no_outcome(file)], "gains")
+    with (section := st.expander("What was read", key="gains_read", on_change="rerun")):
+        if section.open:
+            roles.preview(file.table)
+            roles.reading_details(dataset, file.table, [*file.table.notes, *sentences.no_outcome(file)], "gains")
     return job.result if job else None
 
 

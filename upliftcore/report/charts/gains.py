@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import plotly.graph_objects as go
+import polars as pl
 
 from upliftcore.decision.planning import Plan
 from upliftcore.metrics.gains import Gains
@@ -41,8 +42,7 @@ def cumulative_gains(scores: Mapping[str, Gains], chosen: str, capacity: float) 
     return figure(traces, share_axis(_CALLED), share_axis("Share of responders reached"), **mark)
 
 
-def lift(gains: Gains, bins: int) -> go.Figure:
-    table = gains.table(bins)
+def lift(table: pl.DataFrame) -> go.Figure:
     bars = {
         "type": "bar",
         "name": "In each bin",
@@ -54,7 +54,7 @@ def lift(gains: Gains, bins: int) -> go.Figure:
     traces = [
         bars,
         line("So far", table["bin"], table["lift"], ORANGE),
-        line("Random", [0.5, bins + 0.5], [1, 1], GREY, "dot"),
+        line("Random", [0.5, table.height + 0.5], [1, 1], GREY, "dot"),
     ]
     return figure(traces, axis("Bin, best first"), axis("Lift: times better than random", hoverformat=".2f"), 330)
 
