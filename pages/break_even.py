@@ -24,6 +24,8 @@ def one_offer(dataset: Dataset, chosen: Recommendation, headline: DeltaGenerator
     with curve:
         text.heading("Profit by size of list", f"The profit at the top of the page: {glossary.HONEST}")
         text.chart(charts.profit_curve(chosen, units), "profit")
+    if not chosen.comparison.campaign.features:
+        text.caption("With nothing to rank customers by, each decile shows the result of the whole test.")
     deciles = tables.deciles(chosen, units)
     text.table(deciles)
     with st.container(horizontal=True):

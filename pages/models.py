@@ -12,6 +12,9 @@ units = dataset.units()
 
 text.answer(sentences.verdict(comparison, units))
 state.caveats(comparison)
+if not comparison.campaign.features and not comparison.campaign.score_columns:
+    state.next_page("pages/break_even.py", "whether it pays to send to everyone")
+    st.stop()
 text.chart(charts.leaderboard(comparison, units), "leaderboard")
 text.caption(
     "The verdict tests Auto, which is named in advance: the winner of a contest always looks better than it is."

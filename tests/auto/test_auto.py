@@ -60,6 +60,12 @@ def test_hundreds_of_categories():
     assert error(scorer(training(x, t * truth + rng.normal(size=9000), t, levels=(300, 0)))(), truth) < 0.45
 
 
+def test_arms_with_no_overlap_at_all_still_get_finite_scores():
+    rng, x, _ = draw(1000, 2)
+    t = x[:, 0] > 0
+    assert np.isfinite(scorer(training(x, rng.normal(size=1000), t, propensity=np.where(t, 0.98, 0.02)))()).all()
+
+
 def test_a_known_propensity_removes_confounding():
     rng, x, _ = draw(6000, 3)
     propensity = expit(1.5 * x[:, 0]).clip(0.02, 0.98)

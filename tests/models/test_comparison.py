@@ -142,3 +142,12 @@ def test_intervals_cover_on_small_campaigns():
         held, width = calibration.coverage([pair for one in found for pair in one[name]])
         assert held >= 0.88, name
         assert width < 1.5, name
+
+
+def test_customers_who_could_not_get_the_offer_are_not_given_wild_effects():
+    frame = uc.simulate("coupon", 12_000, seed=1)
+    eligible = (pl.col("visits") > 2) & (pl.col("age") > 35)
+    model = uc.fit_model(uc.load_campaign(frame.filter(eligible | (pl.col("treated") == 0)), adjust=True))
+    others = frame.filter(~eligible)
+    truth = others["true_uplift"].to_numpy()
+    assert np.sqrt(np.mean((model.predict(others) - truth) ** 2)) < 0.6 * truth.std()

@@ -332,7 +332,8 @@ def ks_peak(gains: Gains) -> str:
     if not ks.beyond_chance:
         return "This score does not separate responders from the rest by more than chance."
     reading = "as a good model's does" if ks.decile <= 4 else "later than the first four, where a good model peaks"
-    return f"KS peaks at {RATIO.both(ks)} after {percent(ks.share, 1)} of customers, in decile {ks.decile}, {reading}."
+    share = ("just over " if round(10 * ks.share, 2) <= ks.decile - 1 else "") + percent(ks.share, 1)
+    return f"KS peaks at {RATIO.both(ks)} after {share} of customers, in decile {ks.decile}, {reading}."
 
 
 def against_baseline(gap: Estimate, baseline: str) -> str:

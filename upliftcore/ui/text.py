@@ -44,7 +44,7 @@ def alert(kind: Literal["info", "warning", "error"], sentence: str | None) -> No
 
 def metric_row() -> DeltaGenerator:
     """Figures take the width that they need, and wrap on a narrow screen."""
-    return st.container(horizontal=True, gap="large")
+    return st.container(horizontal=True, gap="medium")
 
 
 def metric(label: str, value: str, detail: str | None = None, help: str | None = None) -> None:

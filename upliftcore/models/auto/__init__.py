@@ -13,6 +13,8 @@ from upliftcore.models.outcome import OutcomeFit
 from upliftcore.models.surface import Surface, Table
 from upliftcore.models.training import Training
 
+_FAINT = 0.1
+
 
 @dataclass(frozen=True)
 class AutoModel:
@@ -37,8 +39,12 @@ def _expected_column(outcome: OutcomeFit) -> tuple[Column, Floats]:
 
 def fit_auto(training: Training, outcome: OutcomeFit) -> AutoModel:
     arm, surprise = training.t - training.propensity, training.y - outcome.out_of_fold
-    average = float(arm @ surprise / (arm @ arm))
-    target = surprise / arm - average
+    # A customer who was all but sure of their arm tells nothing of the effect, and dividing by `arm` would magnify any
+    # fault in the outcome model. They count, faintly, for the average.
+    telling = np.abs(arm) > _FAINT * np.abs(training.t - training.t.mean())
+    telling |= not telling.any()
+    average = float((arm * telling) @ surprise / ((arm * telling) @ arm))
+    target = np.where(telling, surprise / arm - average, 0)
     unit = float(np.sqrt(np.average(target**2, weights=arm**2)))
     largest = float(np.ptp(training.y))
     if unit == 0 or largest == 0 or not outcome.columns:

@@ -49,8 +49,10 @@ class Problem:
     @classmethod
     def of(cls, training: Training, columns: Columns, target: Floats, fitted: Floats | float = 0) -> Self:
         """The noise is judged by what `fitted` leaves of the target."""
-        balance, residual = (training.t - training.propensity) ** 2, target - fitted
-        weight = balance / relative_variance(columns, residual * balance)
+        p, residual = training.propensity, target - fitted
+        balance = (training.t - p) ** 2
+        # Where nearly all are in one arm there is little to learn, which must not pass for little noise.
+        weight = balance / relative_variance(columns, residual * balance / np.sqrt(p * (1 - p)))
         spread = np.sqrt(np.mean(weight * residual**2) / weight)
         # When most outcomes share one value, the few others are not outliers but all there is to learn from.
         unusual = 1 - np.unique(training.y, return_counts=True)[1].max() / len(target)

@@ -12,6 +12,8 @@ from upliftcore.arrays import Floats
 from upliftcore.report.units import Unit, decimals, number
 
 Trace = dict[str, Any]
+# With no template, Plotly copies its whole default one into each figure. Pale bars let their error bars show.
+_TEMPLATE = {"data": {"bar": [{"marker": {"opacity": 0.6}}]}}
 _SHORT_LEGEND = 50  # characters, which take two lines at most
 
 # Okabe and Ito's colour-blind safe palette, with the blue and yellow moved to show on both light and dark.
@@ -139,7 +141,7 @@ def figure(traces: list[Trace], x: Trace, y: Trace, height: int = 380, **layout:
         "height": height,
         "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
-        "template": {"layout": {"colorway": [BLUE]}},  # or Plotly copies its whole default theme into each figure
+        "template": _TEMPLATE,
         "hoverlabel": {"namelength": -1},
     }
     legend = sum(len(trace.get("name", "")) for trace in traces if trace.get("showlegend", True))
