@@ -27,15 +27,15 @@ def analyze(folder: Path) -> None:
 
 def score(folder: Path) -> None:
     timing.campaign(100_000, money=False).write_csv(folder / "test.csv")
-    timing.command("analyze", folder / "test.csv", "--models", "auto", "--save", folder / "model")
-    peaks = []
-    for millions in (2, 20):
-        took, peak = timing.command(
-            "score", folder / "model", write(folder / "today.csv", millions, 8), "--out", folder / "list.csv"
-        )
-        peaks.append(peak)
-        print(f"score, {millions} million rows: {took:.0f} s, {peak:.2f} GB")
-    print(f"score, peak memory ratio: {peaks[1] / peaks[0]:.2f}")
+    lists = {millions: write(folder / f"{millions}.csv", millions, 8) for millions in (2, 20)}
+    for name, cap in (("no cap", []), ("a budget", ["--budget", 20_000])):
+        timing.command("analyze", folder / "test.csv", "--models", "auto", "--save", folder / "model", *cap)
+        peaks = []
+        for millions, path in lists.items():
+            took, peak = timing.command("score", folder / "model", path, "--out", folder / "list.csv")
+            peaks.append(peak)
+            print(f"score with {name}, {millions} million rows: {took:.0f} s, {peak:.2f} GB")
+        print(f"score with {name}, peak memory ratio: {peaks[1] / peaks[0]:.2f}")
 
 
 def sampling(folder: Path) -> None:
