@@ -108,9 +108,11 @@ class Analyst:
         self.settle()
 
     def choose(self, label, option):
-        self.main.get_by_test_id("stSelectbox").filter(has=self.page.get_by_text(label, exact=True)).locator(
-            "input"
-        ).first.click()
+        boxes = self.main.locator("[data-testid=stSelectbox], [data-testid=stMultiSelect]")
+        field = boxes.filter(has=self.page.get_by_text(label, exact=True)).locator("input").first
+        field.evaluate("field => field.scrollIntoView({block: 'center'})")
+        self.settle()  # a late scroll event would close the list again
+        field.click()
         self.page.get_by_role("option", name=option, exact=True).click()
         self.settle()
 
