@@ -104,7 +104,7 @@ class Analyst:
 
     def press(self, text):
         """A checkbox, a switch, a radio button or an expander."""
-        self.main.get_by_text(text, exact=True).first.click()
+        self.main.get_by_text(text, exact=True).filter(visible=True).first.click()
         self.settle()
 
     def choose(self, label, option):
