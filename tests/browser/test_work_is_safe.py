@@ -109,17 +109,18 @@ def test_names_appear_as_typed(arrive, save):
 
 
 def test_memory_is_capped_and_work_expires_and_none_touches_the_disk(arrive, save, tmp_path):
-    """The server notes every file that Python opens for writing."""
+    """The server notes every file that Python opens for writing, and its clock moves on two hours when told to."""
     (tmp_path / "sitecustomize.py").write_text(
-        "import os, sys\n"
+        "import os, sys, time\n"
         "sys.addaudithook(lambda event, a: event == 'open' and a[2] & (os.O_WRONLY | os.O_RDWR)"
-        " and print('WROTE', a[0], flush=True))"
+        " and print('WROTE', a[0], flush=True))\n"
+        f"time.monotonic = lambda now=time.monotonic: now() + 7200 * os.path.exists({str(tmp_path / 'later')!r})"
     )
     path = save(uc.simulate("coupon", 30_000))
     settings = {
         "PYTHONPATH": str(tmp_path),
         "PYTHONDONTWRITEBYTECODE": "1",
-        "UPLIFTCORE_EXPIRY_HOURS": str(4 / 3600),
+        "UPLIFTCORE_EXPIRY_HOURS": "1",
         "UPLIFTCORE_MEMORY_GB": "0.03",
     }
     with (tmp_path / "log").open("w") as log, driver.serve(env=settings, log=log) as url:
@@ -129,8 +130,9 @@ def test_memory_is_capped_and_work_expires_and_none_touches_the_disk(arrive, sav
         expect(analyst.answer).to_contain_text("raised")
         other.upload(save(uc.simulate("coupon", 90_000), "large.csv"))
         other.sees("too little left")
-        analyst.page.wait_for_timeout(4100)
-        analyst.page.reload()
+        analyst.page.goto("about:blank")
+        (tmp_path / "later").touch()
+        analyst.page.goto(url)
         analyst.sees("Run the demo")
     assert (tmp_path / "log").read_text().count("WROTE") == before
 
