@@ -16,6 +16,7 @@ STYLE = """
 .uc-table td { white-space: nowrap; vertical-align: top; }
 .uc-table th { font-weight: 600; vertical-align: bottom; line-height: 1.2; }
 .uc-table th[title] { text-decoration: underline dotted #888; text-underline-offset: 3px; cursor: help; }
+@media print { .uc-table th[title] { text-decoration: none; } }
 .uc-table .text { text-align: left; white-space: pre-wrap; overflow-wrap: break-word; }
 .uc-table td.tight { white-space: pre; }
 .uc-table.dense { font-size: .8rem; }

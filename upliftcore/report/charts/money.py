@@ -70,7 +70,7 @@ def profit_map(table: pl.DataFrame, economics: Economics, margin_is_share: bool,
     top = max(float(table["profit"].abs().to_numpy().max()), 1e-9)
     cells = [
         label("nobody" if share == 0 else f"{units.money.bare(profit, decimals(top, 3))}{'' if clear else ' ?'}")
-        + ("" if share == 0 else f"<br>to {percent(share)}")
+        + ("" if share == 0 else f"<br>send {percent(share)}")
         for share, profit, clear in table.select("share", "profit", "clear").iter_rows()
     ]
     heat = {
