@@ -16,7 +16,7 @@ workspace, campaign, comparison = state.workspace(), state.campaign_if_any(), st
 dataset = workspace.dataset if campaign else None
 shelf, headline = dataset or workspace, st.container()
 
-first, second, third = st.columns(3)
+first, second, third = st.columns(3, vertical_alignment="bottom")
 with first:
     kind = controls.select(
         "Outcome", shelf, "plan.kind", KINDS, campaign.trial.kind if campaign else "yes/no", resets=["plan."]
@@ -50,7 +50,7 @@ with third:
         scale=scale,
         help=help,
     )
-first, second, third = st.columns(3)
+first, second, third = st.columns(3, vertical_alignment="bottom")
 with first:
     holdout = controls.number(
         "Holdout share (%)",

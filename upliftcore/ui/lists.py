@@ -16,7 +16,7 @@ _HOLD_BACK = (
 
 def list_options(upload: Upload, table: Table, guess: ListOptions, shelf: Shelf | None = None) -> ListOptions:
     """With a `shelf` to keep it on, there is also a share to hold back."""
-    places = st.columns(2 if shelf is None else [3, 3, 2, 2])
+    places = st.columns(2 if shelf is None else [3, 3, 2, 2], vertical_alignment="bottom")
     with places[0]:
         help = "Nobody is listed twice. With no ID, the list gives row numbers."
         customer_id = roles.column_choice("Customer ID", upload, "list.customer_id", table, guess.customer_id, help)
