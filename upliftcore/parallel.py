@@ -29,4 +29,5 @@ def chunks(rows: int) -> list[slice]:
 
 
 def in_chunks(work: Callable[[slice], T], rows: int) -> list[T]:
-    return in_parallel(work, chunks(rows), _CHUNK if rows > 3 * _CHUNK else 0)
+    parts = chunks(rows)
+    return in_parallel(work, parts, _CHUNK) if len(parts) > 3 else list(map(work, parts))

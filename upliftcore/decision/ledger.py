@@ -58,10 +58,7 @@ class Ledger:
 
     @property
     def mean_cost(self) -> float:
-        economics = self.economics
-        return (
-            economics.contact_cost + economics.coupon_cost if economics.same_for_all else float(self.expected[1].mean())
-        )
+        return float(np.mean(self._sending[0] if self.economics.same_for_all else self.expected[1]))
 
     @cached_property
     def priority(self) -> Floats:

@@ -52,7 +52,7 @@ class OfferLedger:
     def mean(self, earned: Floats, sends: Ints) -> Estimate:
         """Of measured profits. `sends` counts the customers whom each offer was valued on."""
         n, mean = len(earned), float(earned.mean())
-        se = Sample(earned, earned > 0, None, self.comparison.trial.customer).spread(earned - mean) / n
+        se = Sample(earned, self.comparison.arm > 0, None, self.comparison.trial.customer).spread(earned - mean) / n
         # Fitting noise counts twice, but only in the half or so of the error that lies in who was chosen.
         widening = np.sqrt(1 + self.comparison.instability / 2)
         return Estimate.of(mean, se, max(se, self.least_error(sends) / n)).widened(widening)
@@ -61,8 +61,12 @@ class OfferLedger:
         """Of a total. An arm in which nobody happened to buy looks free of noise, so each gets a few events' worth."""
         share, event = self.comparison.arm_shares, self.comparison.campaign.sample.event_size
         seen = np.append(sends.sum(), sends) * share
-        worth = self.terms[0].margin * np.mean(np.abs(self._values))
-        return float(worth * np.sqrt(event * np.sum(np.minimum(FEWEST_EVENTS, seen / 4) / share**2)))
+        return float(self._worth * np.sqrt(event * np.sum(np.minimum(FEWEST_EVENTS, seen / 4) / share**2)))
+
+    @cached_property
+    def _worth(self) -> float:
+        """The typical profit on one unit of the outcome."""
+        return float(self.terms[0].margin * np.mean(np.abs(self._values)))
 
     @cached_property
     def _values(self) -> Amounts:

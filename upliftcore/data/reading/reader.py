@@ -168,8 +168,8 @@ class _Reading:
         if again:
             kept |= _read_again(self.grid, again).to_dict()
         columns = _by_key(partial(self._convert, rows=rows, styles=self.answers), list(kept.values()))
-        for key in list(parts):
-            columns[key] = _joined(blocks := parts.pop(key))
+        for key, blocks in parts.items():
+            columns[key] = _joined(blocks)
             if all(block.plain for block in blocks) and columns[key].values.dtype.is_integer():
                 kept[key] = columns[key].values
         return self._table(self._settled(columns, kept, rows), kept, rows, skipped)

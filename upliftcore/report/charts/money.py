@@ -22,10 +22,10 @@ def decile_bars(chosen: Recommendation, units: Units) -> go.Figure:
     else:
         unit, title, level = units.money, "Profit per send", 0.0
         table = chosen.decile_money.select("profit_per_send", "profit_per_send_lower", "profit_per_send_upper")
-    traces, verdicts = [], chosen.decile_money["verdict"].to_numpy()
+    traces, heights, verdicts = [], table.to_numpy(), chosen.decile_money["verdict"].to_numpy()
     for verdict, colour in _VERDICTS.items():
         rows = np.flatnonzero(verdicts == verdict)
-        value, lower, upper = table.to_numpy()[rows].T
+        value, lower, upper = heights[rows].T
         bars = {
             "x": values(rows + 1),
             "y": values(value, unit.factor),

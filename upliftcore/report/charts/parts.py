@@ -153,7 +153,7 @@ def figure(traces: list[Trace], x: Trace, y: Trace, height: int = 380, **layout:
 def _fixed_margins(traces: list[Trace], x: Trace, y: Trace) -> Trace:
     """To fit the margins to its labels, Plotly would draw the chart several times over."""
     heights = np.concatenate([np.zeros(1), *(trace["y"] for trace in traces)])
-    step = np.ptp(heights[np.isfinite(heights)]) / 10
-    widest = number(-2 * np.abs(heights[np.isfinite(heights)]).max(), max(0, decimals(step, 1)), "$")
+    heights = heights[np.isfinite(heights)]
+    widest = number(-2 * np.abs(heights).max(), max(0, decimals(np.ptp(heights) / 10, 1)), "$")
     margin = {"l": 44 + 7 * len(widest), "r": 24, "t": 48, "b": 56, "autoexpand": False}
     return {"xaxis": x | {"automargin": False}, "yaxis": y | {"automargin": False}, "margin": margin}
