@@ -125,3 +125,16 @@ def test_starbucks(arrive):
     analyst.slide("Coupon cost", 10)
     expect(analyst.main.get_by_role("spinbutton", name="Coupon cost")).to_have_value("0.15")
     expect(analyst.answer).to_contain_text("Sending to everyone loses money")
+
+
+def test_a_value_column_with_blanks_is_refused_and_the_controls_stay(arrive, save):
+    frame, analyst = uc.simulate("rare_conversion", 3000), arrive()
+    analyst.upload(save(frame.with_columns(price=pl.when(pl.col("age") > 20).then("past_spend"))))
+    analyst.fit()
+    analyst.go("Break-even")
+    analyst.press("Other costs, a budget and the size of your base")
+    analyst.choose("Each customer's value", "price")
+    analyst.sees('Column "price" is blank')
+    expect(analyst.answer).to_contain_text("Send to")
+    analyst.choose("Each customer's value", "past_spend")
+    analyst.sees('Margin (% of "past_spend")')

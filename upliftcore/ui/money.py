@@ -6,6 +6,7 @@ import streamlit as st
 
 from upliftcore.data.campaign import Campaign
 from upliftcore.decision.sliders import cost_span, margin_is_share, margin_span
+from upliftcore.errors import InputError
 from upliftcore.models.offers import usable_offers
 from upliftcore.report import glossary
 from upliftcore.ui import controls, text
@@ -16,6 +17,7 @@ _PAID = {"per_send": "On every send", "per_use": "Only when used: an amount", "p
 
 def economics(dataset: Dataset, campaign: Campaign) -> tuple[str, ...]:
     """Show every control, and return the offers that they cover."""
+    _drop_unusable_value(dataset, campaign)
     available = dataset.keep("offers", campaign.trial, lambda: usable_offers(campaign.trial))
     if len(available) > 1 and campaign.features:
         label = f'Give each customer the best of the {len(available)} offers, not only "{campaign.offer}"'
@@ -42,6 +44,16 @@ def economics(dataset: Dataset, campaign: Campaign) -> tuple[str, ...]:
             if section.open:
                 _more(dataset, campaign, offers)
     return offers
+
+
+def _drop_unusable_value(dataset: Dataset, campaign: Campaign) -> None:
+    """The sliders need this column, so its error would hide the control that changes it."""
+    name = dataset.settings.get("money.value_column")
+    try:
+        dataset.keep("value", (campaign, name), lambda: name and campaign.values(name))
+    except InputError as error:
+        dataset.forget("money.value_column", "money.margin")
+        text.alert("error", f"{error} Until then, every conversion is worth the same.")
 
 
 def _margin(dataset: Dataset, campaign: Campaign) -> None:
