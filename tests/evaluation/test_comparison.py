@@ -55,8 +55,8 @@ def test_nobody_is_scored_by_a_model_that_saw_their_outcome():
     _, [training] = encode_campaign(uc.load_campaign(uc.simulate("coupon", 1500)), 0)
     fold = training.folds(5)
     altered = type(training)(**vars(training) | {"y": np.where(fold == 2, 500 * training.t, training.y)})
-    for before, after in zip(
-        *(crossfit.cross_fit(one, fold, ["auto", "dr"], quiet) for one in (training, altered)), strict=True
+    for [before], [after] in zip(
+        *(crossfit.cross_fit([one], fold, ["auto", "dr"], quiet) for one in (training, altered)), strict=True
     ):
         assert np.array_equal(before.score[fold == 2], after.score[fold == 2])
         assert np.array_equal(before.expected[fold == 2], after.expected[fold == 2])

@@ -76,7 +76,7 @@ def growing_comparison(
     judged: Ints | slice = np.flatnonzero(fold) if holdout else slice(None)
     if len(np.unique(fold[:100_000])) < 2:
         raise InputError("There are too few different customers to split into folds. Check the customer ID column.")
-    most = most_training_rows(len(campaign.features))
+    most = most_training_rows(len(campaign.features), len(trainings))
     sampled = most if np.count_nonzero(fold != 0) > most else None
 
     def scored(score: Floats, is_uplift: bool, instability: float | None) -> ModelScores:
@@ -87,34 +87,27 @@ def growing_comparison(
         for name in campaign.score_columns
     }
 
-    def fit(offer: int, keys: list[str]) -> Iterator[HeldOut]:
-        def report(done: float, doing: str) -> None:
-            progress((len(trainings) - offer + done) / len(trainings), doing)
-
-        training = trainings[offer - 1]
-        for one in cross_fit(training, fold, keys, report) if campaign.features else _constants(campaign, offer, keys):
-            # Likely churners come first, as a response model would have them.
-            yield replace(one, score=one.score * campaign.sign) if one.key == "response" else one
-
-    others = [one for offer in range(len(trainings), 1, -1) for one in fit(offer, keys[:1])][::-1]
     predictions, fitted = None, {}
-    for one in fit(1, keys):
+    for fits in cross_fit(trainings, fold, keys, progress) if campaign.features else _constants(campaign, keys):
+        # Likely churners come first, as a response model would have them.
+        fits = [replace(one, score=one.score * campaign.sign) if one.key == "response" else one for one in fits]
+        one = fits[0]
         score = one.score if holdout else align_folds(one.score, fold)
         fitted[one.key] = scored(score, one.key != "response", None if holdout else one.instability)
         if predictions is None:
-            predictions = OfferPredictions(campaign, [one, *others], fold, seed, holdout)
+            predictions = OfferPredictions(campaign, fits, fold, seed, holdout)
             _check_prediction(campaign, predictions.expected)
         yield Comparison(predictions, fitted | from_file, judged, sampled)
 
 
-def _constants(campaign: Campaign, offer: int, keys: list[str]) -> Iterator[HeldOut]:
+def _constants(campaign: Campaign, keys: list[str]) -> Iterator[list[HeldOut]]:
     """With nothing to tell customers apart, every model can only give the average."""
     expected = np.full(campaign.customers, campaign.y.mean())
     for key in keys:
         if key not in LEARNERS:
             load_learner(key)  # raises, with the choices
-        score = expected if key == "response" else np.full(campaign.customers, campaign.effect_of(offer).value)
-        yield HeldOut(key, score, expected, 0.0)
+        effects = (np.full(campaign.customers, campaign.effect_of(i + 1).value) for i in range(len(campaign.offers)))
+        yield [HeldOut(key, expected if key == "response" else effect, expected, 0.0) for effect in effects]
 
 
 def _check_prediction(campaign: Campaign, expected: Floats) -> None:

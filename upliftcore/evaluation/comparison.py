@@ -123,7 +123,8 @@ class Comparison:
         if self.campaign.unbalanced:
             return "no sign"
         lead, offer = max(self.leads), 1 + int(np.argmax(self.leads))
-        again = self.predictions.resplits(offer) if is_open(lead, self.campaign.customers) and not self.holdout else []
+        splits = self.predictions.resplits if is_open(lead, self.campaign.customers) and not self.holdout else []
+        again = (fits[offer - 1] for fits in splits)
         leads = [lead_over_random(self._less(one.expected), offer, one.score, cross_fitted=True) for one in again]
         return judge([lead, *leads], len(self.offers))
 

@@ -10,6 +10,7 @@ from upliftcore.data.campaign import Campaign
 from upliftcore.evaluation.verdict import SPLITS
 from upliftcore.models.crossfit import FOLDS, HeldOut, align_folds, cross_fit
 from upliftcore.models.fitting import encode_campaign
+from upliftcore.models.folds import assign_folds
 from upliftcore.models.purchases import held_out_purchases
 from upliftcore.models.workers import quiet
 
@@ -25,12 +26,11 @@ class OfferPredictions:
     fold: Ints = field(repr=False)
     seed: int
     half_holdout: bool
-    _resplits: dict[int, list[HeldOut]] = field(default_factory=dict, init=False, repr=False)
 
-    @cached_property
+    @property
     def expected(self) -> Floats:
         """Each customer's held-out expected outcome, ignoring the arm. It has no row per offer."""
-        return np.asarray(sum(fit.expected for fit in self.fits) / len(self.fits))
+        return self.fits[0].expected
 
     @cached_property
     def held_out(self) -> Floats:
@@ -64,18 +64,16 @@ class OfferPredictions:
     def mean_purchases(self) -> Floats:
         return np.asarray(self.purchases.mean(axis=2))
 
-    def resplits(self, offer: int) -> list[HeldOut]:
-        """One offer's model, cross-fitted again on other splits into folds."""
-        if offer not in self._resplits:
-            training, found = encode_campaign(self.campaign, self.seed)[1][offer - 1], []
-            for split in range(1, SPLITS):
-                fold = replace(training, seed=self.seed + split * 2**31).folds(FOLDS)
-                [fit] = cross_fit(training, fold, [self.fits[0].key], quiet)
-                found.append(
-                    replace(fit, score=align_folds(fit.score * self.campaign.sign ** (fit.key == "response"), fold))
-                )
-            self._resplits[offer] = found
-        return self._resplits[offer]
+    @cached_property
+    def resplits(self) -> list[list[HeldOut]]:
+        """For each of some other splits into folds, every offer's model cross-fitted again."""
+        trainings, found, key = encode_campaign(self.campaign, self.seed)[1], [], self.fits[0].key
+        assignment, sign = self.campaign.assignment, self.campaign.sign ** (key == "response")
+        for split in range(1, SPLITS):
+            fold = assign_folds(assignment.arm, self.campaign.y, assignment.unit, FOLDS, self.seed + split * 2**31)
+            [fits] = cross_fit(trainings, fold, [key], quiet)
+            found.append([replace(fit, score=align_folds(fit.score * sign, fold)) for fit in fits])
+        return found
 
     def _calibrate(self, offer: int, fit: HeldOut) -> Floats:
         """A standard learner overstates differences, and a response score is no uplift at all.

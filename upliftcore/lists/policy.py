@@ -34,7 +34,6 @@ from upliftcore.models.fitting import whole_campaign
 from upliftcore.models.learners import load_learner
 from upliftcore.models.outcome.model import OutcomeModel, fit_outcome
 from upliftcore.models.purchases import PurchaseModel, PurchaseRate, fit_purchases
-from upliftcore.models.training import Training
 from upliftcore.models.uncompared import Uncompared, learn_uncompared
 from upliftcore.models.workers import single_threaded_blas
 from upliftcore.reading import Kind, ReadOptions, Source, Table, read_table
@@ -268,12 +267,12 @@ def fit_scorer(campaign: Campaign, seed: int) -> ReferencePredictions:
     load_learner("auto")
     trial, (encoder, trainings) = campaign.trial, whole_campaign(campaign, seed)
 
-    def fit(offer: str, training: Training) -> OfferModel:
-        outcome, purchases = fit_outcome(training), fit_purchases(trial, training, np.arange(len(training.y)))
-        return OfferModel(offer, outcome.model, fit_auto(training, outcome), purchases)
-
     with single_threaded_blas():
-        offers = tuple(map(fit, campaign.offers, trainings))
+        outcome, everyone = fit_outcome(trainings[0]), np.arange(len(trainings[0].y))
+        offers = tuple(
+            OfferModel(offer, outcome.model, uplift, fit_purchases(trial, training, everyone))
+            for offer, training, uplift in zip(campaign.offers, trainings, fit_auto(trainings, outcome), strict=True)
+        )
     # Later waves lean towards the customers whom a model chose, so the first says best what a whole base looks like.
     usual = campaign.rows if trial.waves is None else trial.rows[trial.waves.number == 0]
     x = encoder.encode(feature_frame(trial.table, campaign.features, usual[sample_rows(len(usual), _REFERENCE_ROWS)]))

@@ -30,26 +30,33 @@ class HeldOut:
     key: str
     score: Floats
     expected: Floats
-    """The outcome model's prediction, which all the learners share."""
+    """The outcome model's prediction, which all the learners and offers share."""
     instability: float
     """The share of the ranking that is fitting noise."""
 
 
-def most_training_rows(features: int) -> int:
-    return min(_MOST_ROWS, max(50_000, _MOST_CELLS // max(features, 1)))
+def most_training_rows(features: int, offers: int = 1) -> int:
+    return min(_MOST_ROWS, max(50_000, _MOST_CELLS // max(features, 1))) * (offers + 1) // 2
 
 
-def training_rows(training: Training, allowed: Bools) -> Ints:
-    """The allowed rows, or a random sample of them if they are very many."""
-    rows = np.flatnonzero(allowed if training.eligible is None else allowed & training.eligible)
-    rows = rows[sample_rows(len(rows), most_training_rows(training.x.shape[1]))]
-    treated = int(np.count_nonzero(training.t[rows]))
-    if len(training.y) < FEWEST_TO_FIT or min(treated, len(rows) - treated) < 2:
+def training_rows(trainings: Sequence[Training], allowed: Bools) -> Ints:
+    """The allowed rows that some offer may learn from, or a random sample of them if they are very many."""
+    rows = np.flatnonzero(allowed & np.any([one.allowed for one in trainings], axis=0))
+    rows = rows[sample_rows(len(rows), most_training_rows(trainings[0].x.shape[1], len(trainings)))]
+    arms = (np.bincount(one.t[rows][one.allowed[rows]], minlength=2) for one in trainings)
+    if len(allowed) < FEWEST_TO_FIT or np.min(list(arms)) < 2:
         raise InputError(
             f"Too few customers to fit a model, which needs {FEWEST_TO_FIT} with several in each arm. "
             "Use no features to get the overall effect and break-even."
         )
     return rows
+
+
+def training_part(trainings: Sequence[Training], allowed: Bools) -> list[Training]:
+    """Every offer's `training_rows`, on one copy of the features."""
+    rows = training_rows(trainings, allowed)
+    x = trainings[0].x[rows]
+    return [replace(replace(one, x=one.x[:, :0]).take(rows), x=x) for one in trainings]
 
 
 def in_batches(predict: Callable[..., Floats], x: Floats, rows: Ints, *more: Floats) -> Floats:
@@ -61,27 +68,29 @@ def in_batches(predict: Callable[..., Floats], x: Floats, rows: Ints, *more: Flo
 
 @dataclass(frozen=True)
 class _Fold:
-    training: Training
+    trainings: list[Training]
     outcome: OutcomeFit
     rows: Ints
     """The held-out rows, then the probe rows that every fold scores."""
     expected: Floats
 
 
-def cross_fit(training: Training, fold: Ints, keys: Sequence[str], progress: Progress) -> Iterator[HeldOut]:
-    """Yields each learner as soon as its folds are done."""
+def cross_fit(
+    trainings: Sequence[Training], fold: Ints, keys: Sequence[str], progress: Progress
+) -> Iterator[list[HeldOut]]:
+    """Yields each learner, with a result for every offer, as soon as its folds are done."""
     fits = [load_learner(key) for key in keys]
     held_out = [np.flatnonzero(fold == k) for k in range(int(fold.max()) + 1)]
-    probe = sample_rows(len(fold), _PROBE_ROWS)
+    x, probe = trainings[0].x, sample_rows(len(fold), _PROBE_ROWS)
 
     def prepare(k: int) -> _Fold:
-        part = replace(training.take(training_rows(training, fold != k)), workers=1)
-        outcome, rows = fit_outcome(part), np.concatenate([held_out[k], probe])
-        return _Fold(part, outcome, rows, in_batches(outcome.model.predict, training.x, rows))
+        part = [replace(one, workers=1) for one in training_part(trainings, fold != k)]
+        outcome, rows = fit_outcome(part[0]), np.concatenate([held_out[k], probe])
+        return _Fold(part, outcome, rows, in_batches(outcome.model.predict, x, rows))
 
-    def score(fit: Fit, prepared: Future[_Fold]) -> Floats:
+    def score(fit: Fit, prepared: Future[_Fold]) -> list[Floats]:
         one = prepared.result()
-        return in_batches(fit(one.training, one.outcome), training.x, one.rows, one.expected)
+        return [in_batches(predict, x, one.rows, one.expected) for predict in fit(one.trainings, one.outcome)]
 
     with thread_pool() as pool:
         folds = [pool.submit(prepare, k) for k in range(len(held_out))]
@@ -93,11 +102,17 @@ def cross_fit(training: Training, fold: Ints, keys: Sequence[str], progress: Pro
                 progress(sum(task.done() for task in everything) / len(everything), key)
                 if not wait(learner, timeout=0.2).not_done:
                     break
-            scores = [task.result() for task in learner]
             if expected is None:
                 expected = _in_file_order([one.result().expected for one in folds], held_out)
-            probes = np.array([one[-len(probe) :] for one in scores])
-            yield HeldOut(key, _in_file_order(scores, held_out), expected, instability(probes))
+            yield [
+                HeldOut(
+                    key,
+                    _in_file_order(scores, held_out),
+                    expected,
+                    instability(np.array([one[-len(probe) :] for one in scores])),
+                )
+                for scores in zip(*(task.result() for task in learner), strict=True)
+            ]
 
 
 def _in_file_order(parts: Sequence[Floats], rows: Sequence[Ints]) -> Floats:

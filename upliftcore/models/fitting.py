@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from upliftcore.arrays import Floats
+from upliftcore.data.assignment import Design
 from upliftcore.data.campaign import Campaign
 from upliftcore.data.design.chances import assign
 from upliftcore.errors import InputError
-from upliftcore.models.crossfit import in_batches, training_rows
+from upliftcore.models.crossfit import in_batches, training_part
 from upliftcore.models.features.encoding import Encoder
 from upliftcore.models.learners import Predictor, load_learner
 from upliftcore.models.outcome.model import OutcomeModel, fit_outcome
@@ -67,21 +68,33 @@ def whole_campaign(campaign: Campaign, seed: int) -> tuple[Encoder, list[Trainin
     """The rows that each offer's final model is trained on."""
     if not campaign.features:
         raise InputError("A model needs at least one feature, and this campaign has none. Tick a column.")
-    encoder, trainings = encode_campaign(campaign, seed)
-    if campaign.trial.waves and len(trainings) > 1:
-        # On a list, a customer has a chance of only one offer. That compares no two, but says much about the one.
-        pairs = (assign(campaign.trial, (offer,), campaign.design) for offer in campaign.offers)
-        trainings = [encode_campaign(replace(campaign, assignment=pair), seed, encoder)[1][0] for pair in pairs]
-    return encoder, [one.take(training_rows(one, np.ones(len(one.y), dtype=bool))) for one in trainings]
+    if campaign.trial.waves and len(campaign.offers) > 1:
+        encoder, trainings = _encode_pairs(campaign, seed)
+    else:
+        encoder, trainings = encode_campaign(campaign, seed)
+    return encoder, training_part(trainings, np.ones(len(trainings[0].y), dtype=bool))
+
+
+def _encode_pairs(campaign: Campaign, seed: int) -> tuple[Encoder, list[Training]]:
+    """On a list, a customer has a chance of only one offer. That compares no two, but says much about the one."""
+    trial, trainings = campaign.trial, []
+    everyone = replace(campaign, assignment=assign(trial, campaign.offers, Design(unit=campaign.design.unit)))
+    encoder, whole = encode_campaign(everyone, seed, Encoder.learn(campaign.frame()))
+    for offer, training in zip(campaign.offers, whole, strict=True):
+        pair, propensity = assign(trial, (offer,), campaign.design), np.zeros(len(trial.rows))
+        propensity[pair.covered] = pair.propensity(1)
+        propensity = propensity[everyone.assignment.covered]
+        trainings.append(replace(training, propensity=propensity, eligible=training.allowed & (propensity > 0)))
+    return encoder, trainings
 
 
 def fit_model(campaign: Campaign, model: str = "auto", seed: int = 0) -> UpliftModel:
     """Train one model on the whole campaign, to predict the uplift of other customers."""
     fit = load_learner(model)
-    encoder, (training, *_) = whole_campaign(campaign, seed)
+    encoder, trainings = whole_campaign(campaign, seed)
     with single_threaded_blas():
-        outcome = fit_outcome(training)
-        predictor = fit(training, outcome)
+        outcome = fit_outcome(trainings[0])
+        predictor = fit(trainings, outcome)[0]
     if model == "response" and campaign.sign < 0:
         return UpliftModel(encoder, outcome.model, lambda _, expected: -expected)
     return UpliftModel(encoder, outcome.model, predictor)

@@ -91,12 +91,11 @@ def _odds_against_control(training: Training) -> Floats:
     library = lightgbm()
     from sklearn.linear_model import LogisticRegression
 
-    allowed = slice(None) if training.eligible is None else training.eligible
-    design, fold = _Design(training), training.folds(FOLDS)
+    design, fold, allowed = _Design(training), training.folds(FOLDS), training.allowed
     log_odds = np.empty((len(_STRENGTHS) + 1, len(training.t)))
 
     def fit_without(k: int) -> None:
-        rows, held_out = training_rows(training, fold != k), np.flatnonzero(fold == k)
+        rows, held_out = training_rows([training], fold != k), np.flatnonzero(fold == k)
         rows = rows[sample_rows(len(rows), _MOST_ROWS)]
         x, t = design(training.x[rows]), training.t[rows]
         lines = [LogisticRegression(C=strength, max_iter=500).fit(x, t).decision_function for strength in _STRENGTHS]

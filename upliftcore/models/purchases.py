@@ -40,7 +40,7 @@ class PurchaseRate:
 
 def fit_purchases(trial: Trial, training: Training, rows: Ints) -> PurchaseModel:
     """From those of `rows` who got the offer."""
-    rows = rows[training.t[rows]]
+    rows = rows[(training.t & training.allowed)[rows]]
     treated = training.take(rows[sample_rows(len(rows), most_training_rows(training.x.shape[1]) // 2)])
     chance = fit_outcome(replace(treated, y=trial.bought(treated.y).astype(float))).model
     return PurchaseModel(chance if trial.kind == "yes/no" else fit_outcome(treated).model, chance)

@@ -27,7 +27,7 @@ class Training:
     workers: int = 1
     """Threads that the learner may keep busy. Results never depend on it."""
     eligible: Bools | None = None
-    """Who may be learnt from, where some rows belong to other offers and are only to be scored."""
+    """Who may be learnt from, where some rows belong to other offers. A test's offers have the same rows."""
     weight: Floats | None = None
     """How much each row says about today's uplift, from 0 to 1, where old waves count for less."""
 
@@ -36,9 +36,14 @@ class Training:
         """The weights, or 1 if there are none."""
         return 1.0 if self.weight is None else self.weight
 
+    @property
+    def allowed(self) -> Bools:
+        """`eligible`, spelt out where that is everyone."""
+        return np.ones(len(self.y), dtype=bool) if self.eligible is None else self.eligible
+
     def take(self, rows: Ints) -> Self:
-        columns = {name: getattr(self, name) for name in ("x", "y", "t", "propensity", "unit", "weight")}
-        return replace(self, **{name: one[rows] for name, one in columns.items() if one is not None}, eligible=None)
+        columns = {name: getattr(self, name) for name in ("x", "y", "t", "propensity", "unit", "eligible", "weight")}
+        return replace(self, **{name: one[rows] for name, one in columns.items() if one is not None})
 
     def thinned(self) -> Self:
         """For a learner that takes no weights: each row is kept with the chance of its weight."""

@@ -15,7 +15,7 @@ def training(x, y, t, *, levels=None, propensity=None, **options):
 
 def scorer(rows):
     outcome = fit_outcome(rows)
-    model = fit_auto(rows, outcome)
+    [model] = fit_auto([rows], outcome)
     return lambda x=rows.x: model.predict(x, outcome.model.predict(x))
 
 

@@ -172,7 +172,7 @@ def test_a_score_does_not_depend_on_the_batch():
 
 def test_a_saved_model_scores_the_same(intricate):
     outcome = fit_outcome(intricate)
-    models = outcome.model, fit_auto(intricate, outcome)
+    models = outcome.model, *fit_auto([intricate], outcome)
     assert outcome.model.correction.trees
     shape = tuple[model_v1.OutcomeV1, model_v1.AutoV1]
     envelope = Envelope("model", {1: shape}, max_bytes=10**7)

@@ -46,7 +46,7 @@ def fit_effect(regression: RLearnerTarget, dictionary: Dictionary, rng: Generato
         from_atoms = surface.fitted(columns, n)
         # A strong effect passes for noise until it has been fitted.
         if number == 0 and np.cov(from_atoms + from_levels, aweights=weight) > STRONG * loss:
-            regression = RLearnerTarget.of(regression.training, columns, regression.target, from_atoms + from_levels)
+            regression = RLearnerTarget.of(regression.contrast, columns, regression.target, from_atoms + from_levels)
             weight, loss = regression.weight, np.inf
     pooled = (Term((BinLookup(j, table),)) for j, table in levels.items())
     return Surface.over(columns, surface.constant, [*surface.terms, *pooled])

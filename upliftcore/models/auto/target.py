@@ -9,9 +9,9 @@ import numpy as np
 
 from upliftcore.arrays import Floats
 from upliftcore.models.auto.atoms import EXPECTED
+from upliftcore.models.auto.contrast import Contrast
 from upliftcore.models.outcome.additive import Additive, rank_columns
 from upliftcore.models.outcome.bins import BinnedFeatures, relevance
-from upliftcore.models.training import Training
 
 CLIP = 3.5
 """Standard deviations beyond which a residual counts for no more."""
@@ -44,32 +44,31 @@ class RLearnerTarget:
     """The inverse of the target's variance, times the row's recency, adding up to 1."""
     limit: Floats
     """How far from a fit each row's target is believed."""
-    training: Training
+    contrast: Contrast
 
     @classmethod
-    def of(cls, training: Training, columns: BinnedFeatures, target: Floats, fitted: Floats | float = 0) -> Self:
+    def of(cls, contrast: Contrast, columns: BinnedFeatures, target: Floats, fitted: Floats | float = 0) -> Self:
         """The noise is judged by what `fitted` leaves of the target."""
-        p, residual = training.propensity, target - fitted
-        balance = (training.t - p) ** 2
+        residual, balance = target - fitted, contrast.arm**2
         # Where nearly all are in one arm there is little to learn, which must not pass for little noise.
-        weight = balance / relative_variance(columns, residual * balance / np.sqrt(p * (1 - p)))
+        weight = balance / relative_variance(columns, residual * balance / np.sqrt(contrast.variance))
         spread = np.sqrt(np.mean(weight * residual**2) / weight)
         # When most outcomes share one value, the few others are not outliers but all there is to learn from.
-        unusual = 1 - np.unique(training.y, return_counts=True)[1].max() / len(target)
-        weight *= training.recency
-        return cls(target, weight / weight.sum(), CLIP * spread / np.sqrt(unusual), training)
+        limit = CLIP * spread / np.sqrt(contrast.unusual)
+        weight *= contrast.recency
+        return cls(target, weight / weight.sum(), limit, contrast)
 
     def residual(self, fitted: Floats) -> Floats:
         return np.asarray((self.target - fitted).clip(-self.limit, self.limit))
 
     def noise(self, residual: Floats) -> Floats:
         """Each row's squared residual over its expected variance, averaging 1."""
-        noise = self.weight / self.training.recency * residual**2
+        noise = self.weight / self.contrast.recency * residual**2
         return np.asarray(noise / (noise.mean() or 1))
 
     def _errors(self, residual: Floats) -> Floats:
         """Each customer's squared part in the weighted mean. One customer's rows are not independent."""
-        parts, unit = self.weight * residual, self.training.unit
+        parts, unit = self.weight * residual, self.contrast.unit
         return np.square(parts if unit is None else np.bincount(unit, parts))
 
     @cached_property

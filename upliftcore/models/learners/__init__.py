@@ -1,7 +1,10 @@
-"""The learners on offer. Each module has `fit(training, outcome) -> Predictor`, and is imported only when used."""
+"""The learners on offer. Each is a module that is imported only when used.
+
+It has `fit(training, outcome) -> Predictor` for one offer or, if it learns from all offers at once, `fit_offers`.
+"""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -13,7 +16,8 @@ from upliftcore.models.training import Training
 
 Predictor = Callable[[Floats, Floats], Floats]
 """From encoded features, and the outcome model's prediction for them, to scores."""
-Fit = Callable[[Training, OutcomeFit], Predictor]
+Fit = Callable[[Sequence[Training], OutcomeFit], Sequence[Predictor]]
+"""Gives a predictor for each offer."""
 
 
 @dataclass(frozen=True)
@@ -60,5 +64,9 @@ def load_learner(key: str) -> Fit:
         raise InputError(f'There is no model "{key}". Choose from: {", ".join(LEARNERS)}.')
     with _importing:
         lightgbm()
-        fit: Fit = import_module(f"{__name__}.{LEARNERS[key].module}").fit
-    return fit
+        module = import_module(f"{__name__}.{LEARNERS[key].module}")
+
+    def one_by_one(trainings: Sequence[Training], outcome: OutcomeFit) -> list[Predictor]:
+        return [module.fit(*outcome.of_offer(one)) for one in trainings]
+
+    return getattr(module, "fit_offers", one_by_one)

@@ -55,6 +55,14 @@ class OutcomeFit:
     relevance: dict[int, float]
     """How much each column says about the outcome, as in `bins.relevance`."""
 
+    def of_offer(self, training: Training) -> tuple[Training, "OutcomeFit"]:
+        """Both, cut down to the rows that one offer may learn from."""
+        if training.allowed.all():
+            return training, self
+        rows = np.flatnonzero(training.allowed)
+        columns = {j: replace(column, bins=column.bins[rows]) for j, column in self.columns.items()}
+        return training.take(rows), replace(self, out_of_fold=self.out_of_fold[rows], columns=columns)
+
 
 def _scale(y: Floats) -> tuple[tuple[Link, ...], float, float]:
     """The links worth trying, the favourite first, and the origin and unit that they need."""

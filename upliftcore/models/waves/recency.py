@@ -64,7 +64,7 @@ def _summaries(training: Training, wave: Ints) -> tuple[Ints, Floats, Floats]:
     The values are departures from one linear fit to all the waves. Otherwise a wave that went to other customers
     would look like a change in the uplift.
     """
-    allowed = np.ones(len(wave), dtype=bool) if training.eligible is None else training.eligible
+    allowed = training.allowed
     treated, control = (np.bincount(wave, allowed & arm) for arm in (training.t, ~training.t))
     waves = np.flatnonzero(np.minimum(treated, control) >= _FEWEST_IN_AN_ARM)
     if len(waves) < 2:
