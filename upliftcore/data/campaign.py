@@ -281,7 +281,7 @@ def usable_offers(trial: Trial) -> tuple[str, ...]:
 
 def build_campaign(trial: Trial, offer: object, columns: ColumnChoices, design: Design) -> Campaign:
     """One offer's campaign, as the analyst describes it. Its columns have yet to be checked against the arm."""
-    chosen = trial.offers[0] if offer is None else match_arm(offer, trial.offers, trial.treatment)
+    chosen = trial.largest_offer if offer is None else match_arm(offer, trial.offers, trial.treatment)
     assignment, answers = assign(trial, (chosen,), design), said_of_columns(trial, columns, design)
     checklist, scores = trial.checklist, list(columns.scores or ())
     insisted = frozenset({*(columns.features or ()), *columns.include})

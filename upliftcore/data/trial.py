@@ -1,5 +1,6 @@
 """A file with its roles settled: who was in which arm, and what they did."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, cast
@@ -14,6 +15,7 @@ from upliftcore.data.checks.binning import as_numbers, gap_z, rows_to_check
 from upliftcore.data.checks.checklist import Checklist, build_checklist
 from upliftcore.data.exports.table import Assembled
 from upliftcore.data.outcome import BlankOutcome, OutcomeKind, number_people, read_outcome
+from upliftcore.data.roles.amounts import OfferAmount, in_natural_order, stated_amounts
 from upliftcore.data.roles.arms import MAX_ARMS, arm_candidates, guess_control, guess_treatment, typing_errors
 from upliftcore.data.waves import Waves
 from upliftcore.errors import InputError, Question
@@ -70,7 +72,7 @@ class Trial:
     lower_is_better: bool
     kind: OutcomeKind
     arms: tuple[str, ...]
-    """The control label, then the offers, largest first."""
+    """The control label, then the offers in their natural order, or else largest first."""
     rows: Ints
     arm: Ints
     y: Floats
@@ -103,6 +105,22 @@ class Trial:
     @property
     def offers(self) -> tuple[str, ...]:
         return self.arms[1:]
+
+    @cached_property
+    def amounts(self) -> dict[str, OfferAmount]:
+        """What each offer takes off the price, for those whose label says."""
+        return stated_amounts(self.offers, self.treatment)
+
+    def depths(self, offers: Sequence[str]) -> list[float] | None:
+        """These offers' amounts, if all are stated and in one unit, so that they are depths of one discount."""
+        stated = [self.amounts[offer] for offer in offers if offer in self.amounts]
+        alike = len(stated) == len(offers) and len({one.unit for one in stated}) == 1
+        return [one.value for one in stated] if alike else None
+
+    @cached_property
+    def largest_offer(self) -> str:
+        """The one that is studied unless another is chosen."""
+        return self.offers[int(np.bincount(self.arm, minlength=len(self.arms))[1:].argmax())]
 
     def currency(self, value_column: str | None = None) -> str:
         """The one that the outcome, or each customer's value, was typed in. Dollars if the file does not say."""
@@ -191,7 +209,8 @@ def build_trial(table: Table, roles: Roles) -> Trial:
     if treatment == outcome_name or customer_id in (treatment, outcome_name):
         raise InputError("The treatment, the outcome and the customer ID must be three different columns.")
     control = _control(treatment, found, roles.control)
-    arms = (control, *(arm for arm in found if arm not in (control, BLANK)))
+    offers = [arm for arm in found if arm not in (control, BLANK)]
+    arms = (control, *in_natural_order(offers, stated_amounts(offers, treatment)))
     if len(arms) == 1:
         raise InputError(f'"{treatment}" holds only the control group, "{control}". Uplift needs an offer arm too.')
     arm = np.array([arms.index(name) if name in arms else -1 for name in found], dtype=np.int8).take(code)

@@ -25,7 +25,7 @@ def settle(error: InputError, dataset: Dataset) -> None:
 def _with_non_buyers(dataset: Dataset) -> None:
     """The sizes of the arms give the overall effect, though nothing to target on."""
     trial, offer = dataset.trial(), dataset.settings.roles.offer
-    arm = 1 if offer is None else trial.arms.index(match_arm(offer, trial.offers, trial.treatment))
+    arm = trial.arms.index(trial.largest_offer if offer is None else match_arm(offer, trial.offers, trial.treatment))
     text.say("Until then, the size of each arm, buyers or not, gives the overall effect of a coin-flip test.")
     with st.container(horizontal=True):
         held_back, sent = (
