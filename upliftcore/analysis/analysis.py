@@ -170,7 +170,14 @@ class Analysis(Cache):
         built = trial.table.choices if isinstance(trial.table, Assembled) else None
         reading = (settings.reading, built, settings.roles.success, trial.filled_outcomes, trial.audience)
         columns = (campaign.offer, campaign.features, campaign.score_columns, campaign.assignment.columns)
-        return roles, reading, columns, replace(campaign.design, intended_share=None), self.waves
+        return (
+            roles,
+            reading,
+            columns,
+            tuple(campaign.others),
+            replace(campaign.design, intended_share=None),
+            self.waves,
+        )
 
     def models_task(self, fitting: Fitting | None = None) -> Task[Comparison]:
         campaign, how = self.campaign(), fitting or self.settings.fitting

@@ -1,6 +1,6 @@
 """Each column's role in an analysis, with the reason, and the settings that would give it another."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -17,6 +17,7 @@ class Role(Enum):
     FEATURE = "Feature: known before"
     UNUSED = "Not used"
     AFTER = "Came after the send"
+    OTHER_OUTCOME = "Another outcome"
     STRATUM = "Set the odds"
     STRATUM_AND_FEATURE = "Set the odds, and a feature"
     UNIT = "Randomised as whole groups"
@@ -32,6 +33,7 @@ _TARGETED = (Role.FEATURE, Role.STRATUM_AND_FEATURE)
 _OF_NUMBERS = (Role.CHANCE, Role.SCORE)
 _BUILT = "Built from the orders before the send."
 _CHOSEN = "Your choice."
+_REPORTED = "It came after the send. It is reported beside the outcome, and is never a feature."
 
 
 @dataclass(frozen=True)
@@ -78,13 +80,17 @@ def checklist_roles(checklist: Checklist, choices: ColumnChoices) -> list[Column
     return [*map(judge, checklist.columns), *unusable]
 
 
-def trial_roles(trial: Trial, settings: Settings, found: Mapping[str, Answer]) -> list[ColumnRole]:
+def trial_roles(
+    trial: Trial, settings: Settings, found: Mapping[str, Answer], other_outcomes: Collection[str] = ()
+) -> list[ColumnRole]:
     """Every column of a test. `found` is what is known of those that are tied to the arm."""
     types, insisted = trial.table.frame.schema, {*settings.columns.include, *(settings.columns.features or ())}
 
     def in_the_test(column: ColumnRole) -> ColumnRole:
         name, usable = column.name, column.name not in trial.checklist.unusable
-        if (answer := found.get(name)) and name not in settings.columns.exclude:
+        if name in (*other_outcomes, *(settings.columns.other_outcomes or ())):
+            column = replace(column, role=Role.OTHER_OUTCOME, why=_REPORTED, usual=False, risky=False)
+        elif (answer := found.get(name)) and name not in settings.columns.exclude:
             role = _ANSWERED.get(answer.role, Role.UNUSED)
             if name in insisted and usable and role in (Role.STRATUM, Role.AFTER, Role.UNUSED):
                 role = Role.STRATUM_AND_FEATURE if role is Role.STRATUM else Role.FEATURE
@@ -128,9 +134,15 @@ def with_choice(choices: ColumnChoices, names: Iterable[str], role: Role | None)
     )
 
 
-def with_role(settings: Settings, name: str, role: Role | None) -> Settings:
-    """With a column in this role, and in no other. Making it the arm, the outcome or the ID only frees it."""
-    settings = settings.reopened(name)
+def with_role(settings: Settings, name: str, role: Role | None, other_outcomes: Collection[str] = ()) -> Settings:
+    """With a column in this role, and in no other. Making it the arm, the outcome or the ID only frees it.
+
+    `other_outcomes` are today's, which may have been found and not named.
+    """
+    settings, wanted = settings.reopened(name), role is Role.OTHER_OUTCOME
+    if wanted or (name in other_outcomes and role is not Role.OUTCOME):
+        named = (*(one for one in other_outcomes if one != name), *[name] * wanted)
+        settings = replace(settings, columns=replace(settings.columns, other_outcomes=named))
     if role in (Role.STRATUM, Role.STRATUM_AND_FEATURE):
         settings = settings.answered({"strata": (name,)})
     elif role is Role.UNIT:

@@ -40,6 +40,7 @@ def load_campaign(
     strata: Iterable[str] = (),
     propensity: str | Mapping[str, str] | None = None,
     repeats: Repeats | None = None,
+    other_outcomes: Iterable[str] | None = None,
     **reading: Any,
 ) -> Campaign:
     """Read a test from a path, bytes or a polars or pandas frame. Roles left out are guessed.
@@ -50,7 +51,8 @@ def load_campaign(
         treatment, control, outcome, customer_id, lower_is_better, blank_outcome, success, money, offer, all_customers
     )
     roles = replace(roles, where=Audience.of(where))
-    columns = take({"features": features, "exclude": exclude, "scores": scores}, ColumnChoices)
+    said = {"features": features, "exclude": exclude, "scores": scores, "other_outcomes": other_outcomes}
+    columns = take(said, ColumnChoices)
     design = Design(adjust, unit=unit, strata=tuple(names(strata)), propensity=propensity, repeats=repeats)
     return Analysis(source, Settings(_read_options(load_campaign, reading), roles, columns, design)).campaign()
 

@@ -32,6 +32,7 @@ _NAMING = (
     ("columns", "exclude", "left out", False),
     ("columns", "unused", "left out", False),
     ("columns", "scores", "a score to judge", False),
+    ("columns", "other_outcomes", "another outcome", False),
     ("", "current_rule", "your current rule", False),
 )
 _OF_THE_OUTCOME = ("lower_is_better", "blank_outcome", "success", "money")
@@ -73,6 +74,7 @@ def lasting_settings(analysis: Analysis, lists: ListOptions | None = None) -> Se
         features=None,
         vouched=tuple(campaign.features),
         include=include,
+        other_outcomes=tuple(campaign.others) or chosen.other_outcomes,
         unused=chosen.unused if chosen.features is None else tuple(unused),
     )
     offers = {offer: own for offer in trial.offers if (own := analysis.offer_costs(offer)) != OfferCosts()}

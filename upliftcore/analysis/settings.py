@@ -126,7 +126,9 @@ class Settings:
             strata=_less(self.design.strata, column),
             propensity=None if column in self.design.chance_columns else self.design.propensity,
         )
-        return replace(self, design=design, columns=replace(self.columns, exclude=_less(self.columns.exclude, column)))
+        exclude, others = _less(self.columns.exclude, column), self.columns.other_outcomes
+        columns = replace(self.columns, exclude=exclude, other_outcomes=others and _less(others, column))
+        return replace(self, design=design, columns=columns)
 
     def as_dict(self) -> dict[str, Any]:
         """Ready for JSON."""

@@ -24,6 +24,8 @@ from upliftcore.report.report import Report
 
 def settings_from(given: dict[str, Any]) -> Settings:
     given["models"] = tuple(key.strip() for key in given["models"].split(","))
+    if "other_outcomes" in given:
+        given["other_outcomes"] = tuple(filter(None, given["other_outcomes"]))
     given["where"] = take_audience(given)
     any_offer = take(given, OfferCosts)
     offers = {offer: replace(any_offer, coupon_cost=cost) for offer, cost in given.get("offer_cost", ())}
@@ -47,6 +49,9 @@ def settings_from(given: dict[str, Any]) -> Settings:
 @click.option("--control", help="Its value for those who got none.")
 @click.option("--offer", help="The arm to study, if there are several.")
 @columns
+@click.option(
+    "--other-outcomes", multiple=True, help='What else customers did after the send, or "" for none. Repeatable.'
+)
 @audience
 @click.option("--lower-is-better/--higher-is-better", default=None)
 @click.option("--money/--count", default=None, help="What kind of amount the outcome is.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -16,13 +16,14 @@ from upliftcore.data.checks.checklist import ColumnChoices
 from upliftcore.data.design.chances import FEWEST_IN_AN_ARM, assign
 from upliftcore.data.exports.table import Assembled
 from upliftcore.data.roles.notes import file_notes
+from upliftcore.data.roles.other_outcomes import OtherOutcome, looks_like_an_outcome, read_other_outcome
 from upliftcore.data.simulation import TRUTH
 from upliftcore.data.trial import Trial, match_arm
 from upliftcore.errors import InputError
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.metrics.sums import CONTROL, TREATED, Sample
 from upliftcore.reading import Table, yes_no
-from upliftcore.reading.wording import counted
+from upliftcore.reading.wording import counted, quoted
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class Campaign:
     """Of the columns that had no answer or, with `adjust`, of those adjusted for, after weighting."""
     first_test: "Campaign | None" = field(default=None, repr=False)
     """Of several that were pooled. Later waves compare nobody whom it could not, since lists leave them off."""
+    named_outcomes: tuple[str, ...] | None = None
+    """The other outcomes, if the analyst chose them."""
 
     @property
     def offer(self) -> str:
@@ -122,7 +125,9 @@ class Campaign:
         """Why each column that the analyst did not exclude is not a feature."""
         reasons = self.trial.checklist.suspects | self.trial.checklist.unusable
         reasons |= {name: one.why for name, one in self.answers.items() if not (one.said and one.role == "after")}
-        return {name: why for name, why in reasons.items() if name not in self.features}
+        return {
+            name: why for name, why in reasons.items() if name not in (*self.features, *(self.named_outcomes or ()))
+        }
 
     @cached_property
     def notes(self) -> list[str]:
@@ -138,6 +143,27 @@ class Campaign:
     def y(self) -> Floats:
         """The outcome, negated if lower is better."""
         return self.trial.y[self.assignment.covered]
+
+    @cached_property
+    def others(self) -> dict[str, OtherOutcome]:
+        """The other outcomes, named or found. Their values cover the trial's rows."""
+        trial, chosen = self.trial, self.named_outcomes
+        if chosen is None:
+            chosen = tuple(name for name, said in self.later.items() if looks_like_an_outcome(trial, name, said=said))
+        return {name: read_other_outcome(trial, name) for name in chosen}
+
+    @cached_property
+    def other_outcomes(self) -> dict[str, Floats]:
+        """What else each customer did, as it stands in the file. A yes is 1, and a blank is 0."""
+        return {name: np.nan_to_num(one.values[self.assignment.covered]) for name, one in self.others.items()}
+
+    @property
+    def later(self) -> dict[str, bool]:
+        """The columns that came after the send, in file order, and whether it was the analyst who said so."""
+        found = dict.fromkeys(self.trial.checklist.after_send - self.answers.keys(), False)
+        found |= {name: one.said for name, one in self.answers.items() if one.role == "after"}
+        taken = {self.outcome, *self.features, *self.assignment_covariates}
+        return {name: found[name] for name in self.trial.table.frame.columns if name in found and name not in taken}
 
     @cached_property
     def t(self) -> Bools:
@@ -217,14 +243,21 @@ class Campaign:
 
     def values(self, name: str) -> Floats:
         """What each customer is worth."""
-        return self.numbers(known_before(self.trial, name))
+        return self.numbers(self._known_before(name))
 
     @cached_property
     def treated_buy_rate(self) -> float:
         return float(self.trial.bought(self.y[self.t]).mean())
 
     def flags(self, name: str) -> Bools:
-        return flag_column(self.trial.table, known_before(self.trial, name))[self.rows]
+        return flag_column(self.trial.table, self._known_before(name))[self.rows]
+
+    def _known_before(self, name: str) -> str:
+        """Refuse a column that would let the results choose the list."""
+        why = "It is an outcome." if name in self.others else self.trial.checklist.leaks.get(name)
+        if why := "It is part of the test." if name in (self.treatment, self.outcome) else why:
+            raise InputError(f'"{name}" cannot be used here, since it must be known before sending. {why}')
+        return name
 
 
 def _take(column: pl.Series, rows: Ints) -> pl.Series:
@@ -248,14 +281,6 @@ def number_column(table: Table, name: str, rows: Ints) -> Floats:
             f'Column "{name}" is blank in {counted(column.null_count(), "row")}, the first in row {row}. Fill them in.'
         )
     return column.cast(pl.Float64).to_numpy()
-
-
-def known_before(trial: Trial, name: str) -> str:
-    """Refuse a column that would let the results choose the list."""
-    why = "It is part of the test." if name in (trial.treatment, trial.outcome) else trial.checklist.leaks.get(name)
-    if why:
-        raise InputError(f'"{name}" cannot be used here, since it must be known before sending. {why}')
-    return name
 
 
 def flag_column(table: Table, name: str) -> Bools:
@@ -289,6 +314,13 @@ def build_campaign(trial: Trial, offer: object, columns: ColumnChoices, design: 
     unruled = {*checklist.scores, *scores, *columns.unused} - {*answers, *used, *trial.table.problems}
     covariates = [name for name in checklist.columns if name in unruled]
     campaign = Campaign(trial, (chosen,), used, scores, covariates, design, assignment, answers, insisted)
+    if columns.other_outcomes is not None:
+        named = tuple(name for name in dict.fromkeys(columns.other_outcomes) if name != trial.outcome)
+        before = {*insisted, *scores, design.unit, *design.strata, *design.chance_columns, *trial.audience.columns}
+        if both := next((name for name in named if name in before), None):
+            raise InputError(f"{quoted(both)} is given as an outcome, and as known before the send. Choose one.")
+        campaign = replace(campaign, named_outcomes=named)
+        _ = campaign.others  # a column that cannot be read is refused now
     if campaign.y.min() == campaign.y.max():
         raise InputError(f'The outcome "{trial.outcome}" is the same for everyone in these two arms. Choose another.')
     for name in scores:
@@ -305,6 +337,7 @@ def said_of_columns(trial: Trial, columns: ColumnChoices, design: Design) -> dic
         dict.fromkeys(trial.order_columns or (), of_an_order)
         | {name: Answer("after", trial.checklist.unusable[name], said=False) for name in outcomes}
         | dict.fromkeys(columns.exclude, Answer("after", "It was not known before the send."))
+        | dict.fromkeys(columns.other_outcomes or (), Answer("after", "It is another outcome."))
         | dict.fromkeys(design.strata, Answer("strata", "It set the odds, so customers are compared within it."))
         | dict.fromkeys(design.chance_columns, Answer("propensity", "It is each customer's chance of the offer."))
         | dict.fromkeys(filter(None, [design.unit]), Answer("unit", "Its groups were randomised whole."))

@@ -89,6 +89,8 @@ class Trial:
     """Customers who were set aside for being in more than one arm."""
     order_columns: tuple[str, ...] | None = None
     """Where each customer's rows were added up, the columns that differed among them."""
+    added: tuple[Ints, Ints] | None = None
+    """Those rows' positions in the table, and each one's customer's position in the arrays."""
     audience: Audience = field(default_factory=Audience)
     outside: int = 0
     """Rows left out for being outside the audience."""

@@ -132,6 +132,7 @@ class ColumnChoicesV1(Part, frozen=True):
     exclude: Names = ()
     unused: Names = ()
     scores: Names | None = None
+    other_outcomes: Names | None = None
 
 
 class DesignV1(Part, frozen=True):

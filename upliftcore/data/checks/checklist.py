@@ -35,6 +35,8 @@ class ColumnChoices:
     """Those that were known in time, but are not to be targeted on. They are still checked against the arm."""
     vouched: tuple[str, ...] | None = None
     """The features of an earlier export. If given, any other column is a feature only if it is in `include`."""
+    other_outcomes: tuple[str, ...] | None = None
+    """What else customers did after the send. None takes those that are found."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ class Checklist:
 
     def choose(self, table: Table, choices: ColumnChoices) -> list[str]:
         """The features to use, in file order."""
-        wanted, unwanted = self.ticked(choices), [*choices.exclude, *choices.unused, *(choices.scores or ())]
+        wanted = self.ticked(choices)
+        unwanted = [*choices.exclude, *choices.unused, *(choices.scores or ()), *(choices.other_outcomes or ())]
         for name in {*wanted, *unwanted} - set(table.frame.columns):
             table.column(name)  # raises, with the nearest names
         chosen = set(wanted) - set(unwanted)

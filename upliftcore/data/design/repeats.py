@@ -57,6 +57,8 @@ def _added(trial: Trial, first: Ints, person: Ints, kept: Bools) -> Trial:
     """A customer's first row stands for them. A yes in any row is a yes."""
     total = np.asarray(np.bincount(person, trial.y), dtype=float)
     order = np.flatnonzero(kept)[np.argsort(first[kept])]
+    place = np.empty(len(first), dtype=np.intp)
+    place[order] = np.arange(len(order))
     return replace(
         trial,
         rows=trial.rows[first[order]],
@@ -65,6 +67,7 @@ def _added(trial: Trial, first: Ints, person: Ints, kept: Bools) -> Trial:
         person=None,
         in_two_arms=int(np.count_nonzero(~kept)),
         order_columns=_varying(trial, first[person]),
+        added=(trial.rows[kept[person]], place[person[kept[person]]]),
     )
 
 

@@ -33,7 +33,7 @@ def pool(campaigns: Iterable[Campaign]) -> Campaign:
     """Randomised tests of the same offer and outcome, oldest first, as one campaign with known chances.
 
     Customers are compared within their wave, and one who is in several waves is one unit. If the uplift has drifted,
-    the older waves count for less. It has the features that all the tests share.
+    the older waves count for less. It has the features that all the tests share, and every test's other outcomes.
     """
     tests = list(campaigns)
     _require_alike(tests)
@@ -41,8 +41,9 @@ def pool(campaigns: Iterable[Campaign]) -> Campaign:
     if len(tests) == 1:
         return first
     offers = list({label_key(offer): offer for test in tests[::-1] for offer in test.trial.offers}.values())
-    shared = _shared_columns(tests, features)
-    taken = {first.treatment, first.outcome, *shared}
+    others = [name for name in dict.fromkeys(name for test in tests for name in test.others) if name not in features]
+    shared = [name for name in _shared_columns(tests, features) if name not in others]
+    taken = {first.treatment, first.outcome, *shared, *others}
     usual_id = next((test.trial.customer_id for test in tests if test.trial.customer_id), "")
     key, wave, unit = (free_name(name, taken) for name in (usual_id, "wave", "group"))
     chances = {offer: free_name("chance" if len(offers) == 1 else f"chance of {offer}", taken) for offer in offers}
@@ -60,6 +61,11 @@ def pool(campaigns: Iterable[Campaign]) -> Campaign:
         columns |= {
             name: pl.Series(chance[own.index(one)] if one in own else 0.0 * rows) for one, name in chances.items()
         }
+        columns |= {
+            name: pl.Series(one.values[covered]).fill_nan(None)
+            for name, one in test.others.items()
+            if name in others and name != first.outcome
+        }
         if trial.customer_id:
             columns[key] = table.as_typed(trial.customer_id).gather(rows)
         if test.design.unit:
@@ -71,11 +77,19 @@ def pool(campaigns: Iterable[Campaign]) -> Campaign:
     roles = replace(roles_of(first), customer_id=key if usual_id else "")
     origin = first.trial.waves.first if first.trial.waves else first.trial.table
     name = f"{origin.name} and {counted(waves - 1, 'later wave')}"
-    campaign = replace(known_campaign(frame, name, roles, features, design), first_test=first.first_test or first)
+    campaign = known_campaign(frame, name, roles, features, design, others)
+    campaign = replace(campaign, first_test=first.first_test or first)
     return _weigh(campaign, origin, frame[wave].to_numpy()[campaign.trial.rows] - 1)
 
 
-def known_campaign(frame: pl.DataFrame, name: str, roles: Roles, features: list[str], design: Design) -> Campaign:
+def known_campaign(
+    frame: pl.DataFrame,
+    name: str,
+    roles: Roles,
+    features: list[str],
+    design: Design,
+    other_outcomes: Iterable[str] = (),
+) -> Campaign:
     """A test whose roles and chances are on record, so that there is nothing to ask."""
     kinds: dict[str, Kind] = {column.name: "text" for column in frame if column.dtype == pl.String}
     # Rows without the audience's columns come from a list that was already limited to it.
@@ -85,7 +99,8 @@ def known_campaign(frame: pl.DataFrame, name: str, roles: Roles, features: list[
     usable = tuple(name for name in features if name in trial.checklist.columns)
     given = {*usable, *design.strata, *design.chance_columns, design.unit}
     others = tuple(name for name in trial.checklist.columns if name not in given)
-    campaign = build_campaign(trial, roles.offer, ColumnChoices(usable, exclude=others), design)
+    columns = ColumnChoices(usable, exclude=others, other_outcomes=tuple(other_outcomes))
+    campaign = build_campaign(trial, roles.offer, columns, design)
     return replace(campaign, balance=check_balance(trial, campaign.assignment, usable))
 
 

@@ -138,14 +138,15 @@ def trial_columns(dataset: Dataset, trial: Trial, campaign: Campaign | None, ask
 
     def assign(names: Sequence[str], role: Role | None) -> None:
         for name in names:
-            dataset.settings = with_role(dataset.settings, name, role)
+            dataset.settings = with_role(dataset.settings, name, role, others)
         if role and (keyword := _MAIN_ROLES.get(role)):
             choose(dataset, keyword, names[0])
 
     settings = dataset.settings
+    others = tuple(campaign.others if campaign else settings.columns.other_outcomes or ())
     found = campaign.answers if campaign else said_of_columns(trial, settings.columns, settings.design)
     waiting = {asked: Answer("either", "Waiting for your answer to the question above.", said=False)} if asked else {}
-    columns = trial_roles(trial, settings, found | waiting)
+    columns = trial_roles(trial, settings, found | waiting, others)
     with st.container():
         if campaign is not None:
             column_table.summary(columns)

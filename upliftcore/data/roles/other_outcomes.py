@@ -1,0 +1,93 @@
+"""What else customers did after the send: reported and learnt from, but never a feature."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from upliftcore.arrays import Floats
+from upliftcore.data.checks.cells import missing_code
+from upliftcore.data.design import names
+from upliftcore.data.guessing import EARLIER, guess_lower_is_better, guess_money, words
+from upliftcore.data.outcome import OutcomeKind
+from upliftcore.data.trial import Trial
+from upliftcore.errors import InputError
+from upliftcore.reading import Table, yes_no
+from upliftcore.reading.wording import counted, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class OtherOutcome:
+    """One column, as it stands in the file. It is never negated."""
+
+    name: str
+    values: Floats = field(repr=False)
+    """NaN is not known."""
+    kind: OutcomeKind
+    note: str | None = None
+    """How its blanks were read, if that is open to doubt."""
+
+    @property
+    def lower_is_better(self) -> bool | None:
+        """By its name. None if that does not say."""
+        lower = guess_lower_is_better(self.name)
+        return lower if lower or names.is_an_outcome(self.name) else None
+
+
+def read_column(table: Table, name: str) -> OtherOutcome:
+    """A value for each row. A date is a yes. A blank means that nothing happened, unless other cells say that."""
+    column = table.amounts(name)
+    if not column.count():
+        return OtherOutcome(name, np.zeros(len(column)), "yes/no")
+    answers = column.is_not_null() if column.dtype.is_temporal() else yes_no(column)
+    if answers is None and not column.dtype.is_numeric():
+        raise InputError(
+            f"{quoted(name)} must be yes/no, an amount or a date to be an outcome, but it holds "
+            f"{quoted(column.drop_nulls().first())}. Correct it, or leave it out of the other outcomes."
+        )
+    values, note = (column if answers is None else answers).cast(pl.Float64), None
+    if values.has_nulls() and not (values == 0).any():
+        blanks, values = counted(values.null_count(), "row"), values.fill_null(0)
+        note = f"{quoted(name)} is blank in {blanks}, and never zero, so a blank counts as zero."
+    if (code := missing_code(values)) and code < 0:
+        values = values.replace(code, None)
+    array = values.to_numpy()
+    if answers is not None:
+        return OtherOutcome(name, array, "yes/no")
+    return OtherOutcome(name, array, "money" if table.currency(name) or guess_money(name, array) else "count", note)
+
+
+def read_other_outcome(trial: Trial, name: str) -> OtherOutcome:
+    """A value for each of the trial's customers."""
+    if name in (trial.treatment, trial.customer_id):
+        raise InputError(f"{quoted(name)} is the treatment or the customer ID, so it cannot be an outcome.")
+    whole = read_column(trial.table, name)
+    values, note = whole.values[trial.rows], whole.note
+    if trial.added is not None and (whole.kind == "yes/no" or name in (trial.order_columns or ())):
+        rows, customer = trial.added  # an amount that is the same on all of a customer's rows is already their total
+        total = np.bincount(customer, np.nan_to_num(whole.values[rows]))
+        known = np.bincount(customer, ~np.isnan(whole.values[rows])) > 0
+        values = np.where(known, np.sign(total) if whole.kind == "yes/no" else total, np.nan)
+    unknown = np.isnan(values)
+    if unknown[trial.arm == 0].all():  # only a send could have set it
+        values, note = np.nan_to_num(values), f"{quoted(name)} is blank without the offer, so a blank counts as zero."
+    elif unknown.mean() > 0.005:
+        note = (
+            f"{quoted(name)} is not known for {counted(int(unknown.sum()), 'customer')}, who are taken to have done "
+            "as the rest of their arm did. If a blank means that nothing happened, fill it in with 0."
+        )
+    return OtherOutcome(name, values, whole.kind, note)
+
+
+def looks_like_an_outcome(trial: Trial, name: str, *, said: bool) -> bool:
+    """Whether a column from after the send is worth reporting unasked. Of those `said` to be left out, a harm is."""
+    harm = bool(guess_lower_is_better(name)) and not words(name) & EARLIER
+    if not harm and (said or not names.is_an_outcome(name) or trial.table.frame.schema[name].is_temporal()):
+        return False
+    try:
+        other = read_other_outcome(trial, name)
+    except InputError:
+        return False
+    # Opens and redemptions cannot happen without the offer, so they compare nothing.
+    varies = np.ptp(np.nan_to_num(other.values if harm else other.values[trial.arm == 0])) > 0
+    return bool(varies) and (other.kind == "yes/no" or not said)
