@@ -1,13 +1,15 @@
-"""Python against its peers, side by side: `python -m benchmarks.speed [curves gains comparison scaling]`."""
+"""Timings side by side: `python -m benchmarks.speed [curves gains comparison scaling width screening]`."""
 
 import sys
 import warnings
+from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
 import upliftcore as uc
-from benchmarks import timing
+from benchmarks import timing, worlds
 from upliftcore.parallel import cores
 
 
@@ -79,8 +81,32 @@ def scaling() -> None:
     print(f"Default comparison: {large:.1f} s on 1,000,000 rows, {small:.1f} s on 100,000, {large / small:.1f} times")
 
 
+def width() -> None:
+    whole_comparison(uc.load_campaign(timing.campaign(2000)))  # imports
+    campaigns = [uc.load_campaign(timing.campaign(50_000, columns)) for columns in (25, 300)]
+    narrow, wide = timing.side_by_side(*(partial(whole_comparison, one) for one in campaigns), repeats=1)
+    print(
+        f"Default comparison, 50,000 rows: {wide:.1f} s on 300 columns, {narrow:.1f} s on 25, {wide / narrow:.1f} times"
+    )
+
+
+def screening() -> None:
+    """What screening columns costs the standard learners, in worlds padded with noise to 200 columns."""
+    for world in ("interactions", "weak_drivers", "wide", "renewals"):
+        rows = worlds.draw(world, seed=0, n=21_000)
+        noise = np.random.default_rng(1).normal(size=(203 - rows.width, rows.height))
+        rows = rows.with_columns(**{f"noise{j}": column for j, column in enumerate(noise)})
+        campaign, fresh = uc.load_campaign(rows[:16_000]), rows[16_000:]
+        for model in ("s", "t", "transformed_outcome", "dr"):
+            screened = uc.fit_model(campaign, model).predict(fresh)
+            with patch("upliftcore.models.features.screening.FEWEST_KEPT", 200):
+                whole = uc.fit_model(campaign, model).predict(fresh)
+            errors = [np.sqrt(np.mean((one - fresh["true_uplift"].to_numpy()) ** 2)) for one in (screened, whole)]
+            print(f"{world}, {model}: PEHE {errors[0]:.3g} screened, {errors[1]:.3g} on every column")
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for part in (curves, gains, comparison, scaling):
+    for part in (curves, gains, comparison, scaling, width, screening):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

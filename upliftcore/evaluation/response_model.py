@@ -16,9 +16,10 @@ from upliftcore.metrics.gains import Gains
 from upliftcore.models.crossfit import FEWEST_TO_FIT, FOLDS, align_folds, in_batches, most_training_rows
 from upliftcore.models.features.drift import Profile, count_features, profile_features, shifted_features
 from upliftcore.models.features.encoding import Encoder
-from upliftcore.models.features.one_hot import one_hot
+from upliftcore.models.features.screening import Shortlist
 from upliftcore.models.fitting import check_seed
 from upliftcore.models.folds import assign_folds
+from upliftcore.models.outcome.bins import cut_columns
 from upliftcore.models.outcome.boosting import BINNING_ROWS, REPEATABLE, lightgbm
 from upliftcore.models.workers import Progress, quiet, thread_pool
 from upliftcore.reading import Kind, Table
@@ -29,13 +30,22 @@ _SETTINGS = {"objective": "binary", "learning_rate": 0.06, "min_data_in_leaf": 2
 
 
 @dataclass(frozen=True)
+class _Classifier:
+    features: Shortlist
+    booster: Any
+
+    def predict(self, x: Floats, rows: Ints) -> Floats:
+        return in_batches(lambda part: self.booster.predict(self.features(part), num_threads=1), x, rows)
+
+
+@dataclass(frozen=True)
 class ResponseModel:
     encoder: Encoder
-    booster: Any
+    classifier: _Classifier
     profiles: tuple[Profile, ...]
 
     def predict_encoded(self, x: Floats) -> Floats:
-        return _predict(self.booster, self.encoder, x, np.arange(len(x)))
+        return self.classifier.predict(x, np.arange(len(x)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +93,6 @@ def compare_responses(
     return ResponseComparison(responses, gains, model)
 
 
-def _predict(booster: Any, encoder: Encoder, x: Floats, rows: Ints) -> Floats:
-    return in_batches(lambda part: booster.predict(one_hot(part, encoder.levels), num_threads=1), x, rows)
-
-
 def _cross_fit(responses: Responses, seed: int, progress: Progress) -> tuple[Floats, ResponseModel]:
     y, library = responses.y, lightgbm()
     if not responses.features or len(y) < FEWEST_TO_FIT:
@@ -98,19 +104,21 @@ def _cross_fit(responses: Responses, seed: int, progress: Progress) -> tuple[Flo
     x, fold = encoder.encode(frame), assign_folds(np.zeros(len(y), dtype=np.int8), y, responses.person, FOLDS, seed)
     held_out = np.empty(len(y))
 
-    def fit_without(k: int) -> Any:
+    def fit_without(k: int) -> _Classifier:
         rows, others = np.flatnonzero(fold != k), np.flatnonzero(fold == k)
         rows = rows[sample_rows(len(rows), most_training_rows(x.shape[1]))]
         leaves = int(np.clip(np.sqrt(min(y[rows].sum(), len(rows) - y[rows].sum())) / 5, 3, 31))  # as the data can bear
         settings = _SETTINGS | REPEATABLE | {"num_leaves": leaves, "subsample_for_bin": BINNING_ROWS, "seed": seed}
-        booster = library.train(settings, library.Dataset(one_hot(x[rows], encoder.levels), y[rows]), _TREES)
+        known = x[rows]
+        features = Shortlist.screen(cut_columns(known, encoder.levels), encoder.levels, [y[rows]])
+        fitted = _Classifier(features, library.train(settings, library.Dataset(features(known), y[rows]), _TREES))
         if len(others):
-            held_out[others] = _predict(booster, encoder, x, others)
-        return booster
+            held_out[others] = fitted.predict(x, others)
+        return fitted
 
     with thread_pool() as pool:
         tasks = [pool.submit(partial(fit_without, k)) for k in range(FOLDS + 1)]  # the last leaves no fold out
         while waiting := wait(tasks, timeout=0.2).not_done:
             progress(1 - len(waiting) / len(tasks), FITTED)
-        boosters = [task.result() for task in tasks]
-    return align_folds(held_out, fold), ResponseModel(encoder, boosters[-1], profile_features(encoder, x))
+        classifiers = [task.result() for task in tasks]
+    return align_folds(held_out, fold), ResponseModel(encoder, classifiers[-1], profile_features(encoder, x))

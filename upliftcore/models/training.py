@@ -9,7 +9,7 @@ from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.models.folds import assign_folds
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Training:
     """Encoded customers of one offer and the control group. A higher outcome is always better."""
 

@@ -3,15 +3,14 @@
 import numpy as np
 from econml.dr import DRLearner
 
-from upliftcore.models.features.one_hot import one_hot
 from upliftcore.models.learners import Predictor
-from upliftcore.models.learners.parts import GivenOutcome, GivenPropensity, effect_trees
+from upliftcore.models.learners.parts import GivenOutcome, GivenPropensity, effect_trees, shortlist
 from upliftcore.models.outcome.model import OutcomeFit
 from upliftcore.models.training import Training
 
 
 def fit(training: Training, outcome: OutcomeFit) -> Predictor:
-    surprise, levels = training.t - training.propensity, training.levels
+    surprise, features = training.t - training.propensity, shortlist(training, outcome)
     average = float(surprise @ (training.y - outcome.out_of_fold) / (surprise @ surprise))
     learner = DRLearner(
         model_propensity=GivenPropensity(),
@@ -22,6 +21,6 @@ def fit(training: Training, outcome: OutcomeFit) -> Predictor:
         random_state=training.seed,
     )
     known = np.column_stack([outcome.out_of_fold, training.propensity])
-    x = one_hot(training.x, levels)
+    x = features(training.x)
     learner.fit(training.y, training.t.astype(int), X=x, W=known, sample_weight=training.weight, inference=None)
-    return lambda x, _: np.asarray(learner.const_marginal_effect(one_hot(x, levels))).ravel()
+    return lambda x, _: np.asarray(learner.const_marginal_effect(features(x))).ravel()

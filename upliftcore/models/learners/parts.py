@@ -2,18 +2,29 @@
 
 import warnings
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from upliftcore.arrays import Floats
-from upliftcore.models.features.one_hot import one_hot
+from upliftcore.models.features.screening import Shortlist
 from upliftcore.models.learners import Predictor
 from upliftcore.models.outcome.boosting import BINNING_ROWS, lightgbm
+from upliftcore.models.outcome.model import OutcomeFit
 from upliftcore.models.training import Training
 
 # A blank feature is harmless when the offer was randomised, and EconML would warn of it on every call.
 warnings.filterwarnings("ignore", message=r"(X|Input) contains NaN\. Causal identification")
+_shortlists = WeakKeyDictionary[Training, Shortlist]()
+
+
+def shortlist(training: Training, outcome: OutcomeFit) -> Shortlist:
+    """The columns that bear on the outcome or on the effect, found once for all the learners of a fold."""
+    if training not in _shortlists:
+        effect = (training.y - outcome.out_of_fold) * (training.t - training.propensity) * training.recency
+        _shortlists[training] = Shortlist.screen(outcome.columns, training.levels, [training.y, effect])
+    return _shortlists[training]
 
 
 def outcome_trees(training: Training) -> Any:
@@ -41,10 +52,10 @@ def _trees(training: Training, trees: int, leaves: int, leaf_rows: int) -> Any:
     )
 
 
-def fit_metalearner(learner: Any, training: Training) -> Predictor:
-    some, levels = training.thinned(), training.levels
-    learner.fit(some.y, some.t.astype(int), X=one_hot(some.x, levels))
-    return lambda x, _: np.asarray(learner.const_marginal_effect(one_hot(x, levels))).ravel()
+def fit_metalearner(learner: Any, training: Training, outcome: OutcomeFit) -> Predictor:
+    some, features = training.thinned(), shortlist(training, outcome)
+    learner.fit(some.y, some.t.astype(int), X=features(some.x))
+    return lambda x, _: np.asarray(learner.const_marginal_effect(features(x))).ravel()
 
 
 class GivenPropensity(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -9,4 +9,4 @@ from upliftcore.models.training import Training
 
 
 def fit(training: Training, outcome: OutcomeFit) -> Predictor:
-    return fit_metalearner(TLearner(models=outcome_trees(training), allow_missing=True), training)
+    return fit_metalearner(TLearner(models=outcome_trees(training), allow_missing=True), training, outcome)

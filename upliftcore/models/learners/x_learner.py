@@ -16,4 +16,4 @@ def fit(training: Training, outcome: OutcomeFit) -> Predictor:
         propensity_model=DummyClassifier(),  # only weighs two estimates of one uplift, so the treated share will do
         allow_missing=True,
     )
-    return fit_metalearner(learner, training)
+    return fit_metalearner(learner, training, outcome)
