@@ -1,5 +1,7 @@
 """Did it earn what was promised, and what should change?"""
 
+from functools import partial
+
 import streamlit as st
 
 from upliftcore.errors import InputError
@@ -10,7 +12,7 @@ from upliftcore.report.charts import follow_up as charts
 from upliftcore.report.words import design_sentences, sentences
 from upliftcore.ui import downloads, state, text
 from upliftcore.ui.intake import uploads
-from upliftcore.ui.panels import follow_up
+from upliftcore.ui.panels import follow_up, report
 from upliftcore.ui.saved import model as saved_model
 from upliftcore.ui.session.dataset import Dataset
 
@@ -53,14 +55,17 @@ def show(result: FollowUp) -> None:
     text.say(*words.why(result), words.advice(result))
     campaign = state.campaign_if_any()
     lacking = "the earlier test, on the Data page" if campaign is None else "the customers that were scored, below"
+    results = workspace.lists[follow_up.RESULTS]
+    report.title_and_note(results, words.usual_title(result))
     with st.container(horizontal=True):
         ready = campaign is not None and result.customers is not None
         if st.button("Add these results and retrain", type="primary", disabled=not ready) and dataset:
             with st.spinner("Pooling…"):
                 follow_up.add_and_retrain(workspace, dataset, result)
             st.rerun()
-        help = "One page, with no customer rows."
-        downloads.download("Report", lambda: words.as_html(result).encode(), "follow_up.html", help=help)
+        page = partial(words.follow_up_report, result, title=results.settings.title, note=results.settings.note)
+        help = "One page for a director, then the detail. No customer rows."
+        downloads.download("Report", lambda: page().encode(), "follow_up.html", help=help)
     text.caption(None if ready else f"Retraining needs {lacking}.")
     uploads.show_refusal("wave")
 

@@ -16,7 +16,7 @@ from upliftcore.report.words import list_sentences, money_sentences, sentences
 from upliftcore.storage.saved_model import model_bytes
 from upliftcore.ui import controls, downloads, state, text
 from upliftcore.ui.intake import exports, reading, uploads
-from upliftcore.ui.panels import lists
+from upliftcore.ui.panels import lists, report
 from upliftcore.ui.saved import model as saved_model
 from upliftcore.ui.session.shelf import Upload
 
@@ -101,6 +101,7 @@ else:
         show(dataset, dataset.trial().table, dataset.own_list)
 
 text.heading("Share it and save it")
+report.title_and_note(dataset, Report.of(dataset).heading)
 with st.container(horizontal=True):
     help = "One page for a director, then the detail. No customer rows."
     downloads.download("Report", lambda: Report.of(dataset).html().encode(), "report.html", help=help)

@@ -34,6 +34,7 @@ from upliftcore.models.fitting import fit_model
 from upliftcore.models.waves.pooling import pool
 from upliftcore.reading import ReadOptions
 from upliftcore.report.files import save_model, save_settings, score_file
+from upliftcore.report.follow_up import follow_up_report
 from upliftcore.report.report import Report
 from upliftcore.storage.saved_model import load_model
 from upliftcore.storage.settings_file import load_settings
@@ -77,6 +78,7 @@ __all__ = [
     "find_segments",
     "fit_model",
     "follow_up",
+    "follow_up_report",
     "gains_table",
     "health_checks",
     "ks_statistic",

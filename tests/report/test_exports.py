@@ -1,5 +1,7 @@
 import io
 import re
+from dataclasses import replace
+from datetime import date
 
 import openpyxl
 import polars as pl
@@ -69,7 +71,8 @@ def test_the_report_stands_alone_and_holds_no_customers(report):
     page = report.html()
     body = page[page.index("<body>") :]
     assert report.campaign.trial.table.digest in body
-    assert body.index("Send to the top") < body.index("Assumptions") < body.index("Can the test be trusted")
+    parts = ["Send to the top", "Assumptions", "Who responds", "Appendix", "Can the test be trusted"]
+    assert sorted(parts, key=body.index) == parts
     assert not re.search(r"secret-|<b>|<i>|src=|href=", body)
     assert "&lt;/script&gt;&lt;b&gt;$x$" in body
 
@@ -79,3 +82,41 @@ def test_the_workbook_has_the_tables(report):
     assert {"Summary", "Checks", "Leaderboard", "Deciles", "Segments", "To reproduce"} <= set(book.sheetnames)
     assert [cell.value for cell in book["Deciles"]["D"][1:]] == report.decision.deciles["uplift"].round(2).to_list()
     assert all(cell.data_type != "f" for sheet in book for row in sheet for cell in row)
+
+
+def test_the_title_and_note_stay_text(report):
+    signed = replace(report, title="=A1 & <b>Q3</b>", note="=1+1\n\n<i>mine</i> {{ 7 * 7 }}")
+    page = signed.html()
+    assert "<title>=A1 &amp; &lt;b&gt;Q3&lt;/b&gt;</title>" in page
+    assert "&lt;i&gt;mine&lt;/i&gt; {{ 7 * 7 }}" in page
+    assert f"{date.today():%B %Y}</time>" in page
+    cells = {
+        cell.value: cell.data_type for cell in openpyxl.load_workbook(io.BytesIO(signed.workbook()))["Summary"]["B"]
+    }
+    assert cells[signed.title] == cells["=1+1"] == cells["<i>mine</i> {{ 7 * 7 }}"] == "s"
+
+
+def test_the_report_has_one_figure_for_the_overall_effect(report):
+    raised = re.search(r"by \$([\d.]+) a customer", report.overview[0])[1]
+    assert f"against ${raised} for everyone" in report.who_responds[0]
+    total = uc.strategies(report.decision).filter(strategy="everyone")["extra_outcome"].item()
+    assert total / report.decision.base == pytest.approx(float(raised), abs=0.005)
+
+
+def test_who_responds_is_about_the_offer_that_most_get():
+    comparison = uc.compare_offers(uc.load_campaign(uc.simulate("two_offers", 3000)))
+    for cheap, dear in (comparison.offers, comparison.offers[::-1]):
+        report = uc.Report(uc.allocate(comparison, {cheap: uc.Economics(0.3, 0.5), dear: uc.Economics(0.3, 90)}))
+        assert report.who_responds[0] == f'This is about one offer, "{cheap}".'
+        assert report.segments.comparison.offers == (cheap,)
+
+
+def test_the_workbook_has_formats_and_prints_one_page_wide(report):
+    book = openpyxl.load_workbook(io.BytesIO(report.workbook()))
+    formats = {title.value: cell.number_format for title, cell in zip(*book["Strategies"][1:2], strict=True)}
+    assert formats["Profit"] == formats["Profit (95% low)"] == r"\$#,##0;-\$#,##0"
+    assert (formats["Sends"], formats["Return on spend"]) == ("#,##0", "0%")
+    assert book["Summary"]["B3"].alignment.wrap_text
+    assert book["Summary"].row_dimensions[3].height > 30
+    for sheet in book:
+        assert (sheet.sheet_properties.pageSetUpPr.fitToPage, sheet.page_setup.fitToHeight) == (True, 0)

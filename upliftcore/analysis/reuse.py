@@ -80,7 +80,7 @@ def lasting_settings(analysis: Analysis, lists: ListOptions | None = None) -> Se
     offers = {offer: own for offer in trial.offers if (own := analysis.offer_costs(offer)) != OfferCosts()}
     costs = replace(costs, offers=offers, any_offer=OfferCosts())
     exports, lists = _lasting_exports(analysis), lasting_lists(lists or settings.lists)
-    settings = replace(settings, responses=ResponseSettings())
+    settings = replace(settings, responses=ResponseSettings(), title="", note="")
     return replace(settings, exports=exports, roles=roles, columns=columns, costs=costs, lists=lists)
 
 

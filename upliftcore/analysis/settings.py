@@ -102,6 +102,9 @@ class Settings:
     exports: ExportChoices = field(default_factory=ExportChoices)
     follow_up: FollowUpOptions = field(default_factory=FollowUpOptions)
     """For a file of a list's results."""
+    title: str = ""
+    """Of the report. It and the note are plain text, and change no figure."""
+    note: str = ""
 
     def answered(self, changes: Changes) -> Self:
         """With one of a `Question`'s answers. A column that is given a part in the test loses any that it had."""

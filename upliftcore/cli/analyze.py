@@ -9,7 +9,17 @@ import click
 from upliftcore.analysis.analysis import Analysis
 from upliftcore.analysis.settings import Costs, Fitting, OfferCosts, Settings, take
 from upliftcore.cli.assemble import describe, exports_from, inputs, order_options, send_options
-from upliftcore.cli.options import audience, columns, costs, costs_in_test, progress_bar, reading, said, take_audience
+from upliftcore.cli.options import (
+    audience,
+    columns,
+    costs,
+    costs_in_test,
+    cover,
+    progress_bar,
+    reading,
+    said,
+    take_audience,
+)
 from upliftcore.cli.settings_file import apply_settings
 from upliftcore.data.assignment import Design
 from upliftcore.data.checks.checklist import ColumnChoices
@@ -40,6 +50,8 @@ def settings_from(given: dict[str, Any]) -> Settings:
         costs=replace(take(given, Costs), offers=offers, any_offer=any_offer),
         current_rule=given.get("current_rule"),
         exports=take(given, ExportChoices),
+        title=given["title"],
+        note=given["note"],
     )
 
 
@@ -77,6 +89,7 @@ def settings_from(given: dict[str, Any]) -> Settings:
 )
 @click.option("--current-rule", help="A yes/no column of whom you would send to today, for the report.")
 @click.option("--report", help="Write the report: HTML, or Excel if the name ends in .xlsx.")
+@cover
 @click.option("--save", help="Save the model with its economics and cut-off.")
 @click.option("--settings", help="Apply a settings file. Options given beside it win.")
 @click.option("--save-settings", help="Write the roles, answers and costs, for the next export.")

@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from upliftcore.cli.assemble import order_reading
-from upliftcore.cli.options import reading, said
+from upliftcore.cli.options import cover, reading, said
 from upliftcore.lists.follow_up import following
 from upliftcore.report import follow_up as report
-from upliftcore.report.files import check_outputs, whole_file
+from upliftcore.report.files import check_outputs, write_bytes
 from upliftcore.storage.saved_model import load_model
 
 
@@ -19,6 +19,7 @@ from upliftcore.storage.saved_model import load_model
 @click.argument("results")
 @click.option("--customers", help="The file that was scored. It narrows the ranges.")
 @click.option("--report", "page", help="An HTML page to write.")
+@cover
 @click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 @click.option("--outcome", help="The column of the results that says what each customer did.")
 @click.option("--customer-id", help='The column of IDs in the results, or "" if they are in the list\'s order.')
@@ -38,9 +39,9 @@ def follow_up(
 ) -> None:
     """Measure what a list earned against its promise, from the model, the list's full record and the results."""
     check_outputs([model, sent_list, results, customers], [page])
+    title, note = given.pop("title"), given.pop("note")
     choices = {name: value for name, value in said(given).items() if value is not False or name == "day_first"}
     result = following.follow_up(load_model(model), sent_list, results, customers, **choices)
     if page:
-        with whole_file(page) as scratch:
-            scratch.write_text(report.as_html(result), "utf-8")
+        write_bytes(report.follow_up_report(result, title=title, note=note).encode(), page)
     click.echo(json.dumps(report.as_dict(result), indent=2) if as_json else report.as_text(result))

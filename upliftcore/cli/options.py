@@ -75,6 +75,10 @@ costs_in_test = options(
     click.option("--base-size", type=int, help="The number of customers to scale totals to."),
     click.option("--currency", help="By default the one that the file's amounts were typed in, or else $."),
 )
+cover = options(
+    click.option("--title", default="", help="The report's title."),
+    click.option("--note", default="", help="Your own words, for the report's first page."),
+)
 
 
 def said(given: dict[str, Any]) -> dict[str, Any]:

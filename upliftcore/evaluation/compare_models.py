@@ -57,9 +57,9 @@ def compare_offers(
     return compare_models(every, ["auto"], seed, holdout=holdout, noise_reduction=noise_reduction, progress=progress)
 
 
-def first_offer(comparison: Comparison) -> Comparison:
+def one_offer(comparison: Comparison, offer: str) -> Comparison:
     """The same analysis of one offer against the control group, for what is explained one offer at a time."""
-    campaign = with_offers(comparison.campaign, comparison.offers[:1])
+    campaign = with_offers(comparison.campaign, (offer,))
     how = {"holdout": comparison.holdout, "noise_reduction": comparison.noise_reduction}
     return compare_models(campaign, [comparison.primary], comparison.seed, progress=quiet, **how)
 

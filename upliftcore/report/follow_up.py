@@ -1,4 +1,4 @@
-"""A follow-up in words and tables, and its one-page report."""
+"""A follow-up in words and tables, and its report."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,8 @@ from upliftcore.report import sheet
 from upliftcore.report.page import render
 from upliftcore.report.report import finite
 from upliftcore.report.sheet import Sheet, SheetColumn
-from upliftcore.report.units import Unit, Units, percent
+from upliftcore.report.units import Unit, Units, outcome_name, percent
+from upliftcore.report.words import export_sentences, money_sentences
 
 METHOD = (
     "Earned is the extra profit from those who were sent the offer, after its costs, against customers who had the "
@@ -27,8 +28,9 @@ _CAUSES = {
 
 def units_of(result: FollowUp) -> Units:
     """Those of the model that made the list."""
-    scorer = result.policy.scorer
-    return Units(scorer.outcome, scorer.outcome_kind, scorer.lower_is_better, result.policy.economics.currency or "$")
+    scorer, currency = result.policy.scorer, result.policy.economics.currency or "$"
+    outcome = outcome_name(scorer.outcome, result.outcomes.event)
+    return Units(outcome, scorer.outcome_kind, scorer.lower_is_better, currency)
 
 
 def headline(result: FollowUp) -> str:
@@ -210,19 +212,32 @@ def as_dict(result: FollowUp) -> dict[str, Any]:
     return dict(finite(found | {"deciles": result.deciles.to_dicts(), "offers": result.offers.to_dicts()}))
 
 
-def as_html(result: FollowUp) -> str:
-    """One page, with no customer's row."""
-    from upliftcore.report.charts.follow_up import by_decile
+def usual_title(result: FollowUp) -> str:
+    """For a report that is given none."""
+    return f"Follow-up: {result.record.table.name}"
 
+
+def follow_up_report(result: FollowUp, *, title: str = "", note: str = "") -> str:
+    """An HTML file that opens offline, and holds no customer's row. `title` and `note` are plain text."""
+    from upliftcore.report.charts import days, follow_up
+
+    money, policy = units_of(result).money, result.policy
+    figures = {"deciles": follow_up.by_decile(result, money)}
+    if result.by_day:
+        figures["days"] = days.by_day(result.by_day, money)
     return render(
         "follow_up.html",
-        {"deciles": by_decile(result, units_of(result).money).update_layout(height=240)},
-        title=f"Follow-up: {result.record.table.name}",
+        figures,
+        title=title.strip() or usual_title(result),
+        note=note,
         headline=headline(result),
         details=details(result),
         why=why(result),
         advice=advice(result),
         notes=notes(result),
+        assumptions=money_sentences.assumptions(policy.offers, policy.terms, policy.scorer.outcome_kind),
+        by_day=result.by_day and export_sentences.by_day(result.by_day, money),
         sheets=breakdowns(result),
-        aside=f"{breakdown_note(result)} {METHOD}",
+        total=breakdown_note(result),
+        method=METHOD,
     )

@@ -1,6 +1,7 @@
 """A whole analysis, as data, as text for a terminal, as an HTML report and as a workbook."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -13,17 +14,19 @@ from upliftcore.data.checks.health import Check, Status, health_checks
 from upliftcore.decision.recommendation import Decision
 from upliftcore.decision.segment_value import SegmentValue, value_segments
 from upliftcore.decision.whatif import coupon_limits, strategies
-from upliftcore.evaluation.compare_models import first_offer
+from upliftcore.evaluation.compare_models import one_offer
 from upliftcore.evaluation.comparison import Comparison
 from upliftcore.explain.drivers import find_drivers
 from upliftcore.explain.segments import Segments, find_segments
+from upliftcore.metrics.estimate import Estimate
 from upliftcore.reading.wording import counted
-from upliftcore.report import tables
-from upliftcore.report.page import render
+from upliftcore.report import sheet, tables
+from upliftcore.report.page import render, today
 from upliftcore.report.sheet import Sheet
 from upliftcore.report.spreadsheet import excel_bytes
 from upliftcore.report.units import Units
 from upliftcore.report.words import glossary, money_sentences, sentences
+from upliftcore.report.words.design_sentences import no_fair_comparison
 from upliftcore.version import __version__
 
 NO_COSTS = "No list is recommended, since that takes your margin and your coupon cost."
@@ -41,23 +44,43 @@ class Report:
     margin: float | None = None
     """Where that is the only figure given."""
     currency: str | None = None
+    title: str = ""
+    note: str = ""
+    """The analyst's own words. Like the title, they are plain text."""
 
     @classmethod
     def of(cls, analysis: Analysis) -> Self:
         settings, models = analysis.settings, analysis.comparison()
         subject = models if analysis.missing_costs() else analysis.decision()
         margin = None if settings.costs.value_column else settings.costs.margin
-        return cls(subject, models, settings.design.intended_share, settings.current_rule, margin, analysis.currency())
+        share, rule = settings.design.intended_share, settings.current_rule
+        return cls(subject, models, share, rule, margin, analysis.currency(), settings.title, settings.note)
 
     @property
     def decision(self) -> Decision | None:
         return self.subject if isinstance(self.subject, Decision) else None
 
+    @property
+    def _decided_on(self) -> Comparison:
+        return self.subject.comparison if isinstance(self.subject, Decision) else self.subject
+
+    @property
+    def among_offers(self) -> bool:
+        """Whether the decision is among several."""
+        return self.decision is not None and len(self.decision.terms) > 1
+
+    @cached_property
+    def explained(self) -> Comparison:
+        """For saying who responds: of the offer that most customers get."""
+        shares = self.decision.shares if self.decision and self.decision.share else {}
+        offer = max(shares, key=shares.__getitem__, default=self.campaign.offer)
+        return self.comparison if offer == self.campaign.offer else one_offer(self._decided_on, offer)
+
     @cached_property
     def comparison(self) -> Comparison:
         """Of one offer."""
-        comparison = self.models or (self.subject.comparison if isinstance(self.subject, Decision) else self.subject)
-        return comparison if len(comparison.offers) == 1 else first_offer(comparison)
+        comparison = self.models or self._decided_on
+        return comparison if len(comparison.offers) == 1 else one_offer(comparison, comparison.offers[0])
 
     @property
     def campaign(self) -> Campaign:
@@ -66,6 +89,42 @@ class Report:
     @property
     def units(self) -> Units:
         return Units.of(self.campaign.trial, self.decision.economics.currency if self.decision else self.currency)
+
+    @property
+    def heading(self) -> str:
+        """The title that was given, or else the usual one."""
+        return self.title.strip() or f"Campaign report: {self._decided_on.campaign.trial.table.name}"
+
+    def _overall(self, comparison: Comparison) -> Estimate:
+        """The effect on everyone as the money measures it, so that the report has one figure for it."""
+        if self.decision is None or self.among_offers:
+            return comparison.effect
+        measured = self.decision.valuation.measure(self._decided_on.sample, 1)
+        return measured if measured.known else comparison.effect
+
+    def _effect(self, comparison: Comparison) -> str:
+        campaign, overall = comparison.campaign, self._overall(comparison)
+        offer = sentences.offer_name(campaign.offer, campaign.trial.offers)
+        return no_fair_comparison(campaign) or sentences.overall_change(overall, offer, self.units)
+
+    def _verdict(self, comparison: Comparison) -> str:
+        return sentences.verdict(comparison, self.units, overall=self._overall(comparison))
+
+    @property
+    def overview(self) -> list[str]:
+        """What stands between the headline and the plans."""
+        return self.details if self.among_offers else [self._effect(self.comparison), *self.details]
+
+    @property
+    def who_responds(self) -> list[str]:
+        """Whether targeting helps, and on what that depends."""
+        explained = self.explained
+        which = [f'This is about one offer, "{explained.campaign.offer}".', self._effect(explained)] * self.among_offers
+        return [*which, self._verdict(explained), sentences.drivers(self.drivers["feature"].to_list(), explained)]
+
+    @cached_property
+    def drivers(self) -> pl.DataFrame:
+        return find_drivers(self.explained)
 
     @property
     def headline(self) -> str:
@@ -109,7 +168,7 @@ class Report:
 
     @cached_property
     def segments(self) -> Segments:
-        return find_segments(self.comparison)
+        return find_segments(self.explained)
 
     @cached_property
     def segment_value(self) -> SegmentValue | None:
@@ -123,12 +182,17 @@ class Report:
     def sheets(self) -> dict[str, Sheet]:
         plans = strategies(self.decision, self.current_rule) if self.decision else None
         sheets = {} if plans is None else {"Strategies": tables.strategies(plans, self.units)}
-        sheets |= {
+        if self.segment_value:
+            sheets["Segments"] = tables.segments(self.segment_value, self.units)
+        return sheets | {
             "Checks": tables.health(self.checks),
-            "Leaderboard": tables.leaderboard(self.comparison, 0.3, self.units),
             "Deciles": tables.deciles(self.deciles, self.units),
+            "Leaderboard": self._leaderboard,
         }
-        return sheets | ({"Segments": tables.segments(self.segment_value, self.units)} if self.segment_value else {})
+
+    @property
+    def _leaderboard(self) -> Sheet:
+        return tables.leaderboard(self.comparison, 0.3, self.units)
 
     @cached_property
     def provenance(self) -> dict[str, str]:
@@ -141,7 +205,7 @@ class Report:
             "Outcome": f'"{trial.outcome}" ({trial.kind}{", lower is better" if trial.lower_is_better else ""})',
             "Blank outcomes": f"{trial.filled_outcomes:,} counted as zero, {len(trial.blank_outcomes):,} left out",
             "Customer ID": trial.customer_id or "none",
-            "Customers": f"{campaign.customers:,}",
+            "Customers": f"{self._decided_on.campaign.customers:,}",
             "Features": ", ".join(campaign.features) or "none",
             "Adjusted for assignment": "no" if campaign.assignment.randomised else "yes",
             "Models": ", ".join(comparison.models),
@@ -187,7 +251,7 @@ class Report:
                 "sentence": self.headline,
             },
         }
-        if chosen and len(chosen.terms) > 1:
+        if chosen and self.among_offers:
             summary["allocation"] = {
                 "shares": chosen.shares,
                 "profit": asdict(chosen.profit),
@@ -199,10 +263,10 @@ class Report:
         campaign, units = self.campaign, self.units
         paragraphs = [
             "\n".join([*sentences.reading(campaign.trial), *sentences.roles(campaign)]),
-            sentences.effect(campaign, units),
-            sentences.verdict(self.comparison, units),
-            self.sheets["Leaderboard"].plain(),
-            self.sheets["Deciles"]
+            self._effect(self.comparison),
+            self._verdict(self.comparison),
+            self._leaderboard.plain(),
+            tables.deciles(self.deciles, units)
             .only("Decile", "Customers", self.units.heading(), "SE", "Profit", "Verdict", "Send")
             .plain(),
             "".join(f"{line}. " for line in self.assumptions).strip(),
@@ -216,40 +280,52 @@ class Report:
         """One file that opens offline."""
         from upliftcore.report.charts import models, money, segments
 
-        units, chosen, drivers = self.units, self.decision, find_drivers(self.comparison)
+        units, chosen, drivers = self.units, self.decision, self.drivers
         figures = {
             "qini": models.curves(self.comparison, "qini", units),
             "uplift": models.curves(self.comparison, "uplift", units),
         }
         if chosen:
-            profit = money.profit_curve(chosen, units).update_layout(height=300)
+            profit = money.profit_curve(chosen, units).update_layout(height=290)
             figures |= {"profit": profit, "deciles": money.decile_bars(chosen, units)}
         if drivers.height:
             figures["drivers"] = segments.drivers(drivers, units)
         return render(
             "report.html",
             figures,
-            title=f"Campaign report: {self.provenance['File']}",
+            title=self.heading,
+            note=self.note,
+            headline=self.headline,
             report=self,
             glossary=glossary,
-            effect=sentences.effect(self.campaign, units),
-            verdict=sentences.verdict(self.comparison, units),
             total=chosen and money_sentences.list_in_table(chosen),
-            drivers=sentences.drivers(drivers["feature"].to_list(), self.comparison),
             kept=self.segment_value and sentences.rules_kept(self.segment_value),
         )
 
     def workbook(self) -> bytes:
-        summary = [
-            self.headline,
-            *self.details,
-            sentences.effect(self.campaign, self.units),
-            *self.warnings,
-            *self.assumptions,
+        """The same words and tables as an Excel file."""
+        summary = {
+            "Date": [today()],
+            "Answer": [self.headline, *self.overview],
+            "Analyst's note": [line for line in self.note.splitlines() if line.strip()],
+            "Take care": self.warnings,
+            "Who responds": self.who_responds,
+            "Assumptions": self.assumptions,
+        }
+        rows = [(name * (not i), line) for name, lines in summary.items() for i, line in enumerate(lines)]
+        terms = [
+            (name, one.title, one.help) for name, table in self.sheets.items() for one in table.columns if one.help
         ]
-        provenance = pl.DataFrame({"Item": list(self.provenance), "Value": list(self.provenance.values())})
-        frames = {name: one.frame for name, one in self.sheets.items()}
-        return excel_bytes({"Summary": pl.DataFrame({"Summary": summary})} | frames | {"To reproduce": provenance})
+        return excel_bytes(
+            {"Summary": _words(("Title", self.heading), rows)}
+            | self.sheets
+            | {"Terms": _words(("Sheet", "Column", "Meaning"), terms)}
+            | {"To reproduce": _words(("Item", "Value"), self.provenance.items())}
+        )
+
+
+def _words(titles: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> Sheet:
+    return Sheet([sheet.text(title, cells) for title, *cells in zip(titles, *rows, strict=True)])
 
 
 def finite(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """A table for people, which is shown as HTML and downloaded with the same columns."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from typing import Any
 
@@ -24,7 +24,21 @@ STYLE = """
 .uc-table small { display: block; opacity: .7; font-size: .74rem; }
 .uc-table tr.marked td { background: #2b8cd81f; }
 .uc-table tr.last td { border-bottom: 2px solid #2b8cd8; }
+/* On a phone each row is a block of labelled cells, so that no column is out of sight. */
+@media screen and (max-width: 640px) {
+  .uc-stack, .uc-stack tbody { display: block; }
+  .uc-stack thead { display: none; }
+  .uc-stack tr { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); border-bottom: 1px solid #8888; }
+  .uc-table.uc-stack tr td { border: 0; text-align: left; white-space: pre-wrap; overflow-wrap: anywhere; }
+  .uc-stack td:first-child, .uc-stack td.text:not(.tight) { grid-column: 1 / -1; }
+  .uc-stack td:first-child { font-weight: 600; }
+  .uc-stack td:empty { display: none; }
+  .uc-stack td::before { content: attr(data-title); display: block; font-size: .9em; font-weight: 400; opacity: .75; }
+  .uc-stack tr.marked { background: #2b8cd81f; }
+  .uc-table.uc-stack tr.marked td { background: none; }
+}
 """
+_FEW_COLUMNS = 3
 
 
 @dataclass(frozen=True)
@@ -38,10 +52,19 @@ class SheetColumn:
     missing: str = UNKNOWN
     tight: bool = False
     """Text that is never wrapped."""
+    excel: str = ""
+    """The number format that shows the values as `show` does."""
+    suffix: str = ""
+    """Their unit, such as " per 100". A workbook adds it to a title that lacks it."""
 
     @property
     def style(self) -> str:
         return "" if self.show else "text tight" if self.tight else "text"
+
+    def spread(self) -> list["SheetColumn"]:
+        """For a file, in which the ends of a range have columns of their own."""
+        ends = zip(("low", "high"), self.interval or (), strict=False)
+        return [self, *(replace(self, title=f"{self.title} (95% {end})", values=bound) for end, bound in ends)]
 
 
 def text(title: str, values: pl.Series | Sequence[str | None], help: str = "", *, tight: bool = False) -> SheetColumn:
@@ -49,14 +72,14 @@ def text(title: str, values: pl.Series | Sequence[str | None], help: str = "", *
 
 
 def count(title: str, values: pl.Series, help: str = "") -> SheetColumn:
-    return SheetColumn(title, values.cast(pl.Float64).round().cast(pl.Int64), "{:,}".format, help)
+    return SheetColumn(title, values.cast(pl.Float64).round().cast(pl.Int64), "{:,}".format, help, excel="#,##0")
 
 
 def share(
     title: str, values: pl.Series, help: str = "", interval: tuple[pl.Series, pl.Series] | None = None
 ) -> SheetColumn:
     bounds = interval and (interval[0] * 100, interval[1] * 100)
-    return SheetColumn(title, values * 100, lambda value: percent(value / 100, 1), help, bounds)
+    return SheetColumn(title, values * 100, lambda value: percent(value / 100, 1), help, bounds, excel='0.0"%"')
 
 
 def amount(
@@ -76,8 +99,12 @@ def amount(
         return (scaled.round(places) if places >= 0 else (scaled / 10**-places).round() * 10**-places) + 0.0
 
     bounds = interval and (rounded(interval[0]), rounded(interval[1]))
+
+    def show(value: float) -> str:
+        return unit.bare(value / unit.factor, places)
+
     return SheetColumn(
-        title, rounded(values), lambda value: unit.bare(value / unit.factor, places), help, bounds, missing
+        title, rounded(values), show, help, bounds, missing, excel=unit.excel(places), suffix=unit.suffix
     )
 
 
@@ -90,12 +117,7 @@ class Sheet:
 
     @property
     def frame(self) -> pl.DataFrame:
-        parts = []
-        for column in self.columns:
-            parts.append(column.values.alias(column.title))
-            for name, bound in zip(("low", "high"), column.interval or (), strict=False):
-                parts.append(bound.alias(f"{column.title} (95% {name})"))
-        return pl.DataFrame(parts)
+        return pl.DataFrame([part.values.alias(part.title) for column in self.columns for part in column.spread()])
 
     def html(self) -> str:
         head = "".join(_heading(column) for column in self.columns)
@@ -105,7 +127,7 @@ class Sheet:
         for i, row in enumerate(cells):
             kind = "" if i >= len(self.marked) or not marked[i] else "marked" if marked[i + 1] else "marked last"
             rows.append(f'<tr class="{kind}">{"".join(row)}</tr>')
-        style = "uc-table dense" if self.dense else "uc-table"
+        style = "uc-table" + " dense" * self.dense + " uc-stack" * (len(self.columns) > _FEW_COLUMNS)
         table = f'<table class="{style}"><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table>'
         return f'<div class="uc-scroll">{table}</div>'
 
@@ -139,4 +161,4 @@ def _cells(column: SheetColumn) -> list[str]:
     for i, (low, high) in enumerate(zip(*column.interval, strict=True) if column.interval else ()):
         if low is not None and low != high:
             cells[i] += f"<small>{escape(_shown(column, low))} to {escape(_shown(column, high))}</small>"
-    return [f'<td class="{column.style}">{cell}</td>' for cell in cells]
+    return [f'<td class="{column.style}" data-title="{escape(column.title)}">{cell}</td>' for cell in cells]

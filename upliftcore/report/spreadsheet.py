@@ -2,16 +2,21 @@
 
 import codecs
 import io
+import textwrap
 import zipfile
 from collections.abc import Iterable, Mapping
-from typing import IO
+from dataclasses import replace
+from typing import IO, Any
 
 import polars as pl
 
 from upliftcore.errors import InputError
 from upliftcore.reading.series import each_column
+from upliftcore.report.sheet import Sheet, SheetColumn
 
 EXCEL_ROWS = 1_048_575
+_WIDEST, _UPRIGHT = 60, 88  # characters: in a column, and across an upright page
+_LINE = 15  # points
 _PIECE = 2**24
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _HARMLESS = r"^\s*[+-]([\d ().\-/]*|[\w.\-]+)$"  # a phone number, a signed number or a key: none can call a function
@@ -71,24 +76,57 @@ def csv_zip_bytes(files: Mapping[str, pl.DataFrame]) -> bytes:
     return buffer.getvalue()
 
 
-def excel_bytes(sheets: Mapping[str, pl.DataFrame]) -> bytes:
+def excel_bytes(sheets: Mapping[str, Sheet | pl.DataFrame]) -> bytes:
+    """A workbook, each sheet of which prints one page wide."""
     from xlsxwriter import Workbook
 
-    if (rows := max(frame.height for frame in sheets.values())) > EXCEL_ROWS:
+    tables = {title: _columns(table) for title, table in sheets.items()}
+    if (rows := max(len(columns[0].values) for columns in tables.values())) > EXCEL_ROWS:
         raise InputError(f"An Excel sheet holds {EXCEL_ROWS:,} rows, and this list has {rows:,}. Use CSV.")
     buffer = io.BytesIO()
     with Workbook(buffer, {"in_memory": True, "nan_inf_to_errors": True}) as book:
-        heading = book.add_format({"bold": True, "text_wrap": True, "valign": "top"})
-        for title, frame in sheets.items():
+        for title, columns in tables.items():
             sheet = book.add_worksheet(title)
+            widths = [_write_column(book, sheet, j, column) for j, column in enumerate(columns)]
+            if isinstance(sheets[title], Sheet):
+                _fit_rows(sheet, columns, widths)
             sheet.freeze_panes(1, 0)
-            for j, (name, column) in enumerate(each_column(frame)):
-                is_text = column.dtype == pl.String
-                longest = max((len(str(value)) for value in column.head(50)), default=0) if is_text else 0
-                sheet.set_column(j, j, min(80, max(14, longest + 2)))
-                sheet.write_string(0, j, name, heading)
-                write = sheet.write_string if is_text else sheet.write_number  # `write` would guess at formulas
-                for i, value in enumerate(column.to_list(), start=1):
-                    if value is not None:
-                        write(i, j, value)
+            sheet.repeat_rows(0)
+            sheet.fit_to_pages(1, 0)
+            sheet.set_margins(left=0.4, right=0.4)
+            sheet.set_header("&L&A&RPage &P of &N")
+            if sum(widths) > _UPRIGHT:
+                sheet.set_landscape()
     return buffer.getvalue()
+
+
+def _columns(table: Sheet | pl.DataFrame) -> list[SheetColumn]:
+    if isinstance(table, pl.DataFrame):
+        return [SheetColumn(name, values) for name, values in each_column(table)]
+    named = (one if one.suffix in one.title else replace(one, title=one.title + one.suffix) for one in table.columns)
+    return [part for column in named for part in column.spread()]
+
+
+def _write_column(book: Any, sheet: Any, j: int, column: SheetColumn) -> int:
+    """Returns its width, in characters."""
+    is_text = column.values.dtype == pl.String
+    cells = [(column.show or str)(value) for value in column.values.head(200).drop_nulls()]
+    lines = [line for cell in cells for line in cell.splitlines()] if is_text or column.show else ["0" * 10]
+    width = min(_WIDEST, max([6, *map(len, [*lines, *column.title.split()])]) + 1)
+    place = {"valign": "top", "align": "left" if is_text else "right", "indent": 1}
+    heading = book.add_format(place | {"bold": True, "text_wrap": True, "bottom": 1, "bg_color": "#E8F1FA"})
+    sheet.set_column(j, j, width + 2, book.add_format(place | {"text_wrap": is_text, "num_format": column.excel}))
+    sheet.write_string(0, j, column.title, heading)
+    write = sheet.write_string if is_text else sheet.write_number  # `write` would guess at formulas
+    for i, value in enumerate(column.values.to_list(), start=1):
+        if value is not None:
+            write(i, j, value)
+    return width
+
+
+def _fit_rows(sheet: Any, columns: list[SheetColumn], widths: list[int]) -> None:
+    """Not every spreadsheet program makes a row tall enough for its wrapped text."""
+    for i, row in enumerate(zip(*([column.title, *column.values] for column in columns), strict=True)):
+        texts = [(cell, width) for cell, width in zip(row, widths, strict=True) if isinstance(cell, str)]
+        lines = [sum(len(textwrap.wrap(line, width)) for line in cell.splitlines()) for cell, width in texts]
+        sheet.set_row(i, 3 + _LINE * max([1, *lines]))

@@ -125,6 +125,7 @@ def strategies(table: pl.DataFrame, units: Units) -> Sheet:
             lambda r: percent(r, 0),
             "Profit divided by cost.",
             missing="–",
+            excel="0%",
         ),
         amount(f"Cost per {per}", table["cost_per_extra"], units.money, typical, missing="–"),
     ]

@@ -80,6 +80,11 @@ class Unit:
         shown = self.bare(value, 2 if self.cents and places == 1 else places)
         return shown + (self.suffix if math.isfinite(value) else "")
 
+    def excel(self, places: int) -> str:
+        """An Excel number format that shows a figure as `bare` does, once it is multiplied by `factor`."""
+        shape = "".join(f"\\{letter}" for letter in self.prefix) + "#,##0" + ("." + "0" * places) * (places > 0)
+        return f"{shape};-{shape}"
+
     def places_for(self, estimate: Estimate) -> int:
         measured = estimate.se > 1e-9 * abs(estimate.value)
         return self.places(estimate.se if measured else estimate.value / 10)
@@ -94,6 +99,11 @@ def money(currency: str | None) -> Unit:
     return Unit(f"{currency} " if currency[-1:].isalpha() else currency, cents=True)
 
 
+def outcome_name(column: str, event: str | None) -> str:
+    """With the label that is counted, where the column has two."""
+    return column if event is None else f"{column}: {event}"
+
+
 @dataclass(frozen=True)
 class Units:
     outcome: str
@@ -103,7 +113,7 @@ class Units:
 
     @classmethod
     def of(cls, trial: Trial, currency: str | None = None) -> Self:
-        outcome = trial.outcome if trial.event is None else f"{trial.outcome}: {trial.event}"
+        outcome = outcome_name(trial.outcome, trial.event)
         return cls(outcome, trial.kind, trial.lower_is_better, trial.currency() if currency is None else currency)
 
     @property

@@ -241,3 +241,5 @@ class SettingsV1(Part, frozen=True):
     lists: ListOptionsV1 = ListOptionsV1()
     responses: ResponsesV1 = ResponsesV1()
     follow_up: FollowUpV1 = FollowUpV1()
+    title: str = ""
+    note: str = ""

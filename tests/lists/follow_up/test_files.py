@@ -181,12 +181,15 @@ def test_the_command_gives_the_same_figures_and_a_report_with_no_customer(month,
         frame.write_csv(path)
     command = ["follow-up", model, *paths[:2], "--customers", paths[2]]
     found = json.loads(
-        CliRunner().invoke(commands, [*command, "--json", "--report", page], catch_exceptions=False).stdout
+        CliRunner()
+        .invoke(commands, [*command, "--json", "--report", page, "--note", "Seen by <me>"], catch_exceptions=False)
+        .stdout
     )
     assert found["earned"]["value"] == pytest.approx(follow(month).earned.value)
     assert CliRunner().invoke(commands, command).stdout.startswith(found["headline"])
     body = (tmp_path / "page.html").read_text("utf-8").split("<body>")[-1]
     assert found["headline"] in body
+    assert "Seen by &lt;me&gt;" in body
     assert "002001" not in body
 
 
@@ -205,3 +208,30 @@ def test_months_of_orders_are_not_offered_for_adding_up(days, offered):
     with pytest.raises(uc.Question, match="day of the send") as asked:
         uc.follow_up(policy(), month.made, orders)
     assert bool(asked.value.answers) == offered
+
+
+def test_orders_give_the_uplift_by_day(month):
+    days = (date(2026, 8, 1), date(2026, 9, 3), date(2026, 10, 20))
+    sent = month.made["send"]
+    orders = pl.concat(
+        month.results.select("customer_id", amount=10 + extra * sent, order_date=day)
+        for day, extra in zip(days, (0, 7, -2), strict=True)
+    )
+    result = uc.follow_up(policy(), month.made, orders, sent_on="2026-09-01")
+    found = result.by_day
+    assert [one.value for one in (found.before, found.within, found.later)] == pytest.approx([0, 7, -2])
+    assert "Day by day" in uc.follow_up_report(result)
+    assert follow(month).by_day is None
+
+
+def test_the_event_that_was_counted_is_named():
+    table = first_table().with_columns(
+        spend=pl.when(pl.col("spend") > 110).then(pl.lit("gold")).otherwise(pl.lit("tin"))
+    )
+    campaign = uc.load_campaign(table.rename({"spend": "tier"}), outcome="tier", success="gold")
+    model = uc.make_policy(uc.recommend(uc.compare_models(campaign, ["auto"]), uc.Economics(50, 1)))
+    month = send(model=model)
+    results = month.results.select(
+        "customer_id", tier=(pl.col("spend") > 110).replace_strict({True: "gold", False: "tin"})
+    )
+    assert 'Extra "tier: gold" per 100' in words.as_text(uc.follow_up(model, month.made, results, success="gold"))

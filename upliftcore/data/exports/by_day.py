@@ -1,12 +1,14 @@
 """How the uplift in spend builds up, day by day, before and after the send."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from upliftcore.arrays import Floats
 from upliftcore.data.campaign import Campaign
-from upliftcore.data.exports.table import Assembled
+from upliftcore.data.exports.table import Assembled, DailySpend
 from upliftcore.metrics.estimate import Estimate
 
 _MOST_POINTS = 120
@@ -32,9 +34,14 @@ class UpliftByDay:
 
 def uplift_by_day(campaign: Campaign) -> UpliftByDay | None:
     """For a campaign that was loaded from `assemble`'s table. Arms, weights and units are the campaign's own."""
-    table, sample, rows = campaign.trial.table, campaign.sample, campaign.rows
-    if not isinstance(table, Assembled) or (daily := table.daily) is None:
+    table = campaign.trial.table
+    if not isinstance(table, Assembled) or table.daily is None:
         return None
+    return measure_by_day(table.daily, lambda spend: campaign.sample.of(spend[campaign.rows]).effect())
+
+
+def measure_by_day(daily: DailySpend, uplift: Callable[[Floats], Estimate]) -> UpliftByDay:
+    """`uplift` compares the arms on an amount for each row of the table."""
     step = -(-(daily.before + daily.after) // _MOST_POINTS)
     by_day = daily.spend.partition_by("after", as_dict=True)
     points, later = {0: Estimate.of(0.0, 0.0)}, np.zeros(daily.rows)
@@ -45,13 +52,13 @@ def uplift_by_day(campaign: Campaign) -> UpliftByDay | None:
                 for running in (total, later) if sign * distance > daily.window else (total,):
                     np.add.at(running, spent["send"].to_numpy(), spent["spend"].to_numpy())
             if distance % step == 0 or distance in (length, daily.window):
-                points[sign * distance] = sample.of(sign * total[rows]).effect()
+                points[sign * distance] = uplift(sign * total)
     curve = [(day, one.value, one.lower, one.upper) for day, one in sorted(points.items())]
     return UpliftByDay(
         curve=pl.DataFrame(curve, schema=["day", "uplift", "lower", "upper"], orient="row"),
         before=points[-daily.before].times(-1),
         within=points[daily.window],
-        later=sample.of(later[rows]).effect(),
+        later=uplift(later),
         days_before=daily.before,
         window=daily.window,
         days_later=daily.after - daily.window,

@@ -9,6 +9,7 @@ import polars as pl
 
 from upliftcore.arrays import Bools, Floats
 from upliftcore.data.campaign import Campaign
+from upliftcore.data.exports.by_day import UpliftByDay, measure_by_day
 from upliftcore.data.trial import Roles
 from upliftcore.decision.deciles import verdict
 from upliftcore.lists.follow_up import diagnosis
@@ -61,7 +62,13 @@ class FollowUp:
     @cached_property
     def effect(self) -> Estimate:
         """The uplift of the average customer who was sent the offer. Positive is good."""
-        return Gain(self._strata, self._quiet).total(self._sent).times(1 / self.sent)
+        return self._per_send(self._quiet)
+
+    @cached_property
+    def by_day(self) -> UpliftByDay | None:
+        """How their extra spend built up, if the results are orders."""
+        daily = self.outcomes.daily
+        return None if daily is None else measure_by_day(daily, lambda spend: self._per_send(spend[self._compared]))
 
     @cached_property
     def plain_effect(self) -> Estimate:
@@ -209,6 +216,9 @@ class FollowUp:
         if self.customers:
             earned = self._strata.less(earned, self._before(self.customers.expected * value))
         return Gain(self._strata, earned)
+
+    def _per_send(self, y: Floats) -> Estimate:
+        return Gain(self._strata, y).total(self._sent).times(1 / self.sent)
 
     def _promise(self, customers: Bools) -> Estimate:
         return self.policy.promised(self._rows.filter(customers))

@@ -1,6 +1,6 @@
 """Finding what each customer on a list did."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -9,8 +9,8 @@ from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.data import guessing
 from upliftcore.data.exports.clocks import day_number, spoken
 from upliftcore.data.exports.keys import UNKNOWN, Roster, uneven
-from upliftcore.data.exports.table import Assembled
-from upliftcore.data.outcome import read_outcome
+from upliftcore.data.exports.table import Assembled, DailySpend
+from upliftcore.data.outcome import Outcome, read_outcome
 from upliftcore.errors import InputError, Question
 from upliftcore.lists.follow_up.options import FollowUpOptions
 from upliftcore.lists.follow_up.record import OWN_COLUMNS, Record, no_outcome
@@ -39,6 +39,10 @@ class Outcomes:
     values: Floats
     """As they stand in the file. NaN is not known."""
     notes: tuple[str, ...]
+    event: str | None
+    """The label that is counted, where the analyst chose one of two."""
+    daily: DailySpend | None
+    """If the results are orders. Its rows are the list's."""
 
 
 def find_rows(record: Record, table: Table, key: str, options: FollowUpOptions) -> Ints:
@@ -83,7 +87,8 @@ def read_results(record: Record, table: Table, scorer: Scorer, options: FollowUp
     times = np.bincount(row[listed], minlength=record.frame.height)
     if times.max() > 1 and options.repeats is None:
         raise _repeated(table, int(np.count_nonzero(times > 1)))
-    name, values = _outcome(table, key, scorer, options)
+    name, outcome = _outcome(table, key, scorer, options)
+    values = outcome.values
     total: Floats = np.bincount(row[listed], values[listed], len(times)).astype(float)
     total = np.sign(total) if scorer.outcome_kind == "yes/no" else total
     compared, notes = record.chance > 0, []
@@ -114,10 +119,18 @@ def read_results(record: Record, table: Table, scorer: Scorer, options: FollowUp
         notes.append(
             f"{counted(int(unknown.sum()), 'customer')} with no result are taken to have done as others like them did."
         )
-    return Outcomes(name, total, tuple(notes))
+    return Outcomes(name, total, tuple(notes), outcome.event, _daily(table, row, len(total)))
 
 
-def _outcome(table: Table, key: str, scorer: Scorer, options: FollowUpOptions) -> tuple[str, Floats]:
+def _daily(table: Table, row: Ints, rows: int) -> DailySpend | None:
+    """Spend by day, moved from the table's rows to the list's."""
+    if not isinstance(table, Assembled) or (daily := table.daily) is None:
+        return None
+    spend = daily.spend.with_columns(send=row[daily.spend["send"].to_numpy()])
+    return replace(daily, spend=spend.filter(pl.col("send") != UNKNOWN), rows=rows)
+
+
+def _outcome(table: Table, key: str, scorer: Scorer, options: FollowUpOptions) -> tuple[str, Outcome]:
     """The column that holds what the model predicts, and its values."""
     taken = {key, *OWN_COLUMNS, *scorer.encoder.kinds}
     yes_or_no = scorer.outcome_kind == "yes/no"
@@ -132,7 +145,7 @@ def _outcome(table: Table, key: str, scorer: Scorer, options: FollowUpOptions) -
     column = table.column(name)
     answers = yes_no(column) if options.success is None else None
     if yes_or_no and answers is not None and answers.all() and not answers.has_nulls():
-        return name, np.ones(len(column))  # only those who did it
+        return name, Outcome(np.ones(len(column)), "yes/no", 0)  # only those who did it
     outcome = read_outcome(table, name, options.blank_outcome, options.success)
     if yes_or_no != (outcome.kind == "yes/no") and scorer.outcome_kind != "count":
         kinds = ("an amount", "yes/no")
@@ -140,7 +153,7 @@ def _outcome(table: Table, key: str, scorer: Scorer, options: FollowUpOptions) -
             f"The model predicts {quoted(scorer.outcome)}, which is {kinds[yes_or_no]}, but {quoted(name)} is "
             f"{kinds[not yes_or_no]}. Choose the column that measures the same thing."
         )
-    return name, outcome.values
+    return name, outcome
 
 
 def _no_key(record: Record, table: Table) -> InputError:

@@ -109,7 +109,8 @@ def overall_change(uplift: Estimate, offer: str, units: Units) -> str:
     )
 
 
-def verdict(comparison: Comparison, units: Units, share: float = 0.3) -> str:
+def verdict(comparison: Comparison, units: Units, share: float = 0.3, overall: Estimate | None = None) -> str:
+    """`overall` is the effect on everyone, if it has been given already as something else measures it."""
     if unfair := no_fair_comparison(comparison.campaign):
         return unfair
     if not comparison.campaign.features and not comparison.targeting_helps:
@@ -128,7 +129,7 @@ def verdict(comparison: Comparison, units: Units, share: float = 0.3) -> str:
     return (
         f"{opening}: among the {percent(share)} of customers that the model ranks highest, {offer} {verb} "
         f'{unit.show(size)}{units.each} in "{units.outcome}" (95% range {unit.range(size)}), '
-        f"{_beside(top, comparison.effect, unit, units, 'everyone')}{rests_on}"
+        f"{_beside(top, overall or comparison.effect, unit, units, 'everyone')}{rests_on}"
     )
 
 
