@@ -11,6 +11,7 @@ from upliftcore.data.exports.by_day import uplift_by_day
 from upliftcore.data.exports.simulation import simulate_exports
 from upliftcore.data.simulation import simulate
 from upliftcore.decision.economics import Economics
+from upliftcore.decision.label_costs import label_costs
 from upliftcore.decision.planning import Plan
 from upliftcore.decision.recommendation import Allocation, Recommendation, allocate, recommend
 from upliftcore.decision.whatif import strategies
@@ -82,6 +83,7 @@ __all__ = [
     "gains_table",
     "health_checks",
     "ks_statistic",
+    "label_costs",
     "load_campaign",
     "load_model",
     "load_responses",

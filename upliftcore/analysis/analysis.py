@@ -19,7 +19,8 @@ from upliftcore.data.exports.table import Assembled
 from upliftcore.data.responses import Responses, build_responses
 from upliftcore.data.roles.buyers import require_everyone
 from upliftcore.data.trial import Roles, Trial, build_trial, guess_roles, match_arm
-from upliftcore.decision.economics import Economics
+from upliftcore.decision.economics import Coupon, Economics
+from upliftcore.decision.label_costs import label_cost
 from upliftcore.decision.recommendation import Decision, allocate, recommend
 from upliftcore.decision.sliders import usual_coupon, usual_margin
 from upliftcore.errors import InputError, Question
@@ -168,7 +169,14 @@ class Analysis(Cache):
         campaign, trial, settings = self.first_campaign(), self.trial(), self.settings
         roles = (trial.treatment, trial.control, trial.outcome, trial.customer_id, trial.lower_is_better, trial.kind)
         built = trial.table.choices if isinstance(trial.table, Assembled) else None
-        reading = (settings.reading, built, settings.roles.success, trial.filled_outcomes, trial.audience)
+        reading = (
+            settings.reading,
+            built,
+            settings.roles.success,
+            settings.roles.bands,
+            trial.filled_outcomes,
+            trial.audience,
+        )
         columns = (campaign.offer, campaign.features, campaign.score_columns, campaign.assignment.columns)
         return (
             roles,
@@ -222,29 +230,40 @@ class Analysis(Cache):
     def missing_costs(self) -> list[str]:
         """The figures that the analyst has yet to give. There is no decision until they have."""
         costs, offers = self.settings.costs, self.offers()
-        unpriced = [offer for offer in offers if self.offer_costs(offer).coupon_cost is None]
+        unpriced = [offer for offer in offers if self._unpriced(offer)]
         coupons = [f'the cost of "{offer}"' if len(offers) > 1 else "the coupon cost" for offer in unpriced]
         return ["the margin"] * (costs.margin is None) + coupons
 
+    def _unpriced(self, offer: str) -> bool:
+        accepted = self.settings.costs.label_costs and offer in self.label_costs()
+        return self.offer_costs(offer).coupon_cost is None and not accepted
+
     def offer_costs(self, offer: str) -> OfferCosts:
         """Those given for an offer, under any spelling of its name."""
-        return self.settings.costs.of(self._as_given(offer))
+        trial, costs = self.trial(), self.settings.costs
+        given = {match_arm(name, trial.arms, trial.treatment): name for name in costs.offers}
+        return costs.of(given.get(offer, offer))
 
-    def _as_given(self, offer: str) -> str:
-        trial = self.trial()
-        given = {match_arm(name, trial.arms, trial.treatment): name for name in self.settings.costs.offers}
-        return given.get(offer, offer)
+    def label_costs(self) -> dict[str, tuple[Coupon, float]]:
+        """What the labels state, of the offers in the decision that have been given no cost."""
+        trial, own = self.trial(), {offer: self.offer_costs(offer) for offer in self.offers()}
+        read = {offer: label_cost(trial, offer, one.coupon) for offer, one in own.items() if one.coupon_cost is None}
+        return {offer: one for offer, one in read.items() if one}
 
     def starting_economics(self, offer: str) -> Economics:
-        """The costs given, with a start for the sliders where there are none. Nothing is decided on those."""
-        campaign, costs = self.campaign(), self.settings.costs
-        starts = usual_margin(campaign, costs.value_column), usual_coupon(campaign, self.offer_costs(offer).coupon)
-        return costs.economics(self._as_given(offer), *starts).with_currency(campaign.trial)
+        """The costs given, with the label's or a guess where there are none. Nothing is decided on those unasked."""
+        campaign, costs, own = self.campaign(), self.settings.costs, self.offer_costs(offer)
+        coupon, stated = usual_coupon(campaign, offer, own.coupon), label_cost(self.trial(), offer, own.coupon)
+        if stated and (own.coupon_cost is None or costs.label_costs):
+            own, coupon = replace(own, coupon=stated[0]), stated[1]
+        return costs.economics(own, usual_margin(campaign, costs.value_column), coupon).with_currency(campaign.trial)
 
     def terms(self) -> dict[str, Economics]:
         if missing := self.missing_costs():
             raise InputError(
                 f"A list needs {' and '.join(missing)}. Give `margin` and `coupon_cost` (0 if there is no coupon)."
+                + " To take costs from the offers' labels, give `label_costs=True`."
+                * any(map(self._unpriced, self.label_costs()))
             )
         return {offer: self.starting_economics(offer) for offer in self.offers()}
 

@@ -40,6 +40,7 @@ def load_campaign(
     strata: Iterable[str] = (),
     propensity: str | Mapping[str, str] | None = None,
     repeats: Repeats | None = None,
+    bands: Iterable[float] | None = None,
     other_outcomes: Iterable[str] | None = None,
     **reading: Any,
 ) -> Campaign:
@@ -50,7 +51,7 @@ def load_campaign(
     roles = Roles(
         treatment, control, outcome, customer_id, lower_is_better, blank_outcome, success, money, offer, all_customers
     )
-    roles = replace(roles, where=Audience.of(where))
+    roles = replace(roles, bands=None if bands is None else tuple(bands), where=Audience.of(where))
     said = {"features": features, "exclude": exclude, "scores": scores, "other_outcomes": other_outcomes}
     columns = take(said, ColumnChoices)
     design = Design(adjust, unit=unit, strata=tuple(names(strata)), propensity=propensity, repeats=repeats)

@@ -111,6 +111,8 @@ def overridden(saved: Settings, given: Settings, said: Collection[str]) -> tuple
         if name in said and old not in (None, new):
             saved = _without_answers_about(saved, name)
             misfits.append(Misfit(f"What the settings say of {quoted(old)} is not applied to {quoted(new)}.", False))
+    if "bands" in said and saved.roles.bands != given.roles.bands:
+        saved = _without_answers_about(saved, "treatment")
     offers = {offer: _overlaid(own, given.costs.any_offer, said) for offer, own in saved.costs.offers.items()}
     for offer, own in given.costs.offers.items():
         name = _arm(offer, list(offers)) or offer
@@ -174,7 +176,7 @@ def _gone_arms(analysis: Analysis, table: Table) -> Iterator[Misfit]:
     roles, costs = analysis.settings.roles, analysis.settings.costs
     try:
         treatment = roles.treatment or analysis.guess().treatment or ""
-        arms = read_arms(table, treatment)[1]
+        arms = read_arms(table, treatment, roles.bands)[1]
     except InputError:
         return  # the analysis says what is wrong with the column
     for name, what in (("control", "the control group"), ("offer", "the offer")):
@@ -194,7 +196,7 @@ def _without_answers_about(settings: Settings, role: str) -> Settings:
     """A label, a direction or a margin means nothing once its column is another."""
     roles, costs = settings.roles, settings.costs
     if role == "treatment":
-        roles, costs = replace(roles, control=None, offer=None), replace(costs, offers={})
+        roles, costs = replace(roles, control=None, offer=None, bands=None), replace(costs, offers={})
     if role == "outcome":
         roles = replace(roles, **{name: getattr(Roles(), name) for name in _OF_THE_OUTCOME})
     return replace(settings, roles=roles, costs=replace(costs, margin=None) if role in _SET_THE_MARGIN else costs)

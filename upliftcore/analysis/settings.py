@@ -37,7 +37,8 @@ class OfferCosts:
 
     coupon_cost: float | None = None
     contact_cost: float = 0.0
-    coupon: Coupon = "per_send"
+    coupon: Coupon | None = None
+    """If not said, "per_send", or what the offer's label suggests where the cost comes from there."""
     redemption_rate: float = 1.0
     spend_is_net: bool = False
     tested_coupon: float | None = None
@@ -57,14 +58,16 @@ class Costs:
     offers: Mapping[str, OfferCosts] = field(default_factory=dict)
     any_offer: OfferCosts = field(default_factory=OfferCosts)
     """For an offer that is not named in `offers`."""
+    label_costs: bool = False
+    """Whether a cost that is not given is taken from the offer's label, as from "10% off"."""
 
     def of(self, offer: str) -> OfferCosts:
         return self.offers.get(offer, self.any_offer)
 
-    def economics(self, offer: str, margin: float, coupon_cost: float) -> Economics:
-        """With these figures where none was given."""
-        given = {name: value for name, value in (vars(self) | asdict(self.of(offer))).items() if value is not None}
-        del given["offers"], given["any_offer"]
+    def economics(self, own: OfferCosts, margin: float, coupon_cost: float) -> Economics:
+        """An offer's terms, with these figures where none was given."""
+        given = {name: value for name, value in (vars(self) | asdict(own)).items() if value is not None}
+        del given["offers"], given["any_offer"], given["label_costs"]
         starts: dict[str, Any] = {"margin": margin, "coupon_cost": coupon_cost}
         return Economics(**starts | given)
 

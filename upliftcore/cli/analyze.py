@@ -22,6 +22,7 @@ from upliftcore.cli.options import (
 )
 from upliftcore.cli.settings_file import apply_settings
 from upliftcore.data.assignment import Design
+from upliftcore.data.campaign import usable_offers
 from upliftcore.data.checks.checklist import ColumnChoices
 from upliftcore.data.exports.choices import ExportChoices
 from upliftcore.data.exports.table import Assembled
@@ -30,12 +31,15 @@ from upliftcore.models.learners import DEFAULT_MODELS
 from upliftcore.reading import ReadOptions
 from upliftcore.report import files
 from upliftcore.report.report import Report
+from upliftcore.report.words import offer_sentences
 
 
 def settings_from(given: dict[str, Any]) -> Settings:
     given["models"] = tuple(key.strip() for key in given["models"].split(","))
     if "other_outcomes" in given:
         given["other_outcomes"] = tuple(filter(None, given["other_outcomes"]))
+    if "bands" in given:
+        given["bands"] = tuple(",".join(given["bands"]).split(","))
     given["where"] = take_audience(given)
     any_offer = take(given, OfferCosts)
     offers = {offer: replace(any_offer, coupon_cost=cost) for offer, cost in given.get("offer_cost", ())}
@@ -55,11 +59,20 @@ def settings_from(given: dict[str, Any]) -> Settings:
     )
 
 
+def _echo_label_costs(analysis: Analysis) -> None:
+    lines = offer_sentences.label_costs(analysis)
+    if analysis.label_costs() and not analysis.settings.costs.label_costs:
+        lines.append("That is not applied unless you add --label-costs.")
+    for line in lines:
+        click.echo(line, err=True)
+
+
 @click.command()
 @click.argument("paths", metavar="FILE...", nargs=-1)
 @click.option("--treatment", help="The column that says who got the offer.")
 @click.option("--control", help="Its value for those who got none.")
 @click.option("--offer", help="The arm to study, if there are several.")
+@click.option("--bands", multiple=True, metavar="10,20", help="For a numeric offer, where each later band starts.")
 @columns
 @click.option(
     "--other-outcomes", multiple=True, help='What else customers did after the send, or "" for none. Repeatable.'
@@ -87,6 +100,9 @@ def settings_from(given: dict[str, Any]) -> Settings:
     multiple=True,
     help="An offer and its coupon cost. Give all, to choose among them.",
 )
+@click.option(
+    "--label-costs", is_flag=True, help='Take costs from labels such as "10% off". Without --offer, choose among them.'
+)
 @click.option("--current-rule", help="A yes/no column of whom you would send to today, for the report.")
 @click.option("--report", help="Write the report: HTML, or Excel if the name ends in .xlsx.")
 @cover
@@ -101,6 +117,7 @@ def analyze(paths: tuple[str, ...], as_json: bool, report: str | None, save: str
     read = inputs(paths, given)
     settings, save_settings = given.pop("settings"), given.pop("save_settings")
     files.check_outputs([*read, None if settings == save_settings else settings], [report, save, save_settings])
+    choose_among_labels = given["label_costs"] and given["offer"] is None
     source = paths[0] if len(paths) == len(read) == 1 else exports_from(paths, given, today=False)
     with progress_bar("Analysing") as progress:
         analysis = Analysis(source, settings_from(said(given)), progress=progress)
@@ -110,6 +127,9 @@ def analyze(paths: tuple[str, ...], as_json: bool, report: str | None, save: str
             click.echo(describe(table), err=True)
         # Costs that are wrong, or missing though a model is to be saved, are refused before the fit.
         trial = analysis.trial()
+        if choose_among_labels and len(usable_offers(trial)) > 1:
+            analysis.settings = replace(analysis.settings, all_offers=True)
+        _echo_label_costs(analysis)
         for offer in analysis.terms() if save else analysis.offers():
             analysis.starting_economics(offer).check(trial.outcome, trial.kind, trial.lower_is_better)
         result = Report.of(analysis)

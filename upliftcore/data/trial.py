@@ -1,6 +1,7 @@
 """A file with its roles settled: who was in which arm, and what they did."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, cast
@@ -15,16 +16,18 @@ from upliftcore.data.checks.binning import as_numbers, gap_z, rows_to_check
 from upliftcore.data.checks.checklist import Checklist, build_checklist
 from upliftcore.data.exports.table import Assembled
 from upliftcore.data.outcome import BlankOutcome, OutcomeKind, number_people, read_outcome
-from upliftcore.data.roles.amounts import OfferAmount, in_natural_order, stated_amounts
+from upliftcore.data.roles.amounts import OfferAmount, in_natural_order, names_a_discount, stated_amounts
 from upliftcore.data.roles.arms import MAX_ARMS, arm_candidates, guess_control, guess_treatment, typing_errors
+from upliftcore.data.roles.bands import NumericOffer, checked_edges
 from upliftcore.data.waves import Waves
 from upliftcore.errors import InputError, Question
-from upliftcore.reading import Table, label_key, label_value, yes_no
+from upliftcore.reading import Table, label_key, label_value, read_table, yes_no
 from upliftcore.reading.series import unnamed
 from upliftcore.reading.wording import listed, quoted
 
 BLANK = "(blank)"
 NO_ID = NO_TREATMENT = ""
+_FEW_SIZES = 3
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,12 @@ class Roles:
     """Whether those who bought nothing are in the file, where nobody is at zero."""
     where: Audience = field(default_factory=Audience)
     """The rows that count."""
+    bands: tuple[float, ...] | None = None
+    """For a numeric offer, where each band after the first starts, as the file writes it: 10 for 10%."""
+
+    def __post_init__(self) -> None:
+        if self.bands is not None:
+            object.__setattr__(self, "bands", checked_edges(self.bands, MAX_ARMS - 1))
 
 
 @dataclass(frozen=True)
@@ -99,6 +108,8 @@ class Trial:
     """Only for tests that have been pooled."""
     event: str | None = None
     """The outcome's label that is counted, where the analyst chose one of two."""
+    band_means: Mapping[str, OfferAmount] | None = None
+    """Where a numeric offer was put in bands, what each band's customers were offered on average."""
 
     @property
     def control(self) -> str:
@@ -111,7 +122,7 @@ class Trial:
     @cached_property
     def amounts(self) -> dict[str, OfferAmount]:
         """What each offer takes off the price, for those whose label says."""
-        return stated_amounts(self.offers, self.treatment)
+        return stated_amounts(self.offers, self.treatment) if self.band_means is None else dict(self.band_means)
 
     def depths(self, offers: Sequence[str]) -> list[float] | None:
         """These offers' amounts, if all are stated and in one unit, so that they are depths of one discount."""
@@ -125,8 +136,9 @@ class Trial:
         return self.offers[int(np.bincount(self.arm, minlength=len(self.arms))[1:].argmax())]
 
     def currency(self, value_column: str | None = None) -> str:
-        """The one that the outcome, or each customer's value, was typed in. Dollars if the file does not say."""
-        return self.table.currency(value_column or self.outcome) or "$"
+        """The one that the outcome, or each customer's value, was typed in; or else the offers', or else dollars."""
+        stated = (one.unit for one in self.amounts.values() if one.unit not in (None, "%"))
+        return self.table.currency(value_column or self.outcome) or next(stated, None) or "$"
 
     def bought(self, y: Floats) -> Bools:
         """Who could have used a coupon: those who bought or, where the outcome is churn, those who stayed."""
@@ -162,20 +174,16 @@ def guess_roles(table: Table, roles: Roles) -> Roles:
     return replace(roles, treatment=treatment, outcome=outcome, customer_id=customer_id, lower_is_better=lower)
 
 
-def read_arms(table: Table, treatment: str) -> tuple[Ints, list[str], tuple[Mistyped, ...]]:
+def read_arms(
+    table: Table, treatment: str, bands: tuple[float, ...] | None = None
+) -> tuple[Ints, list[str], tuple[Mistyped, ...]]:
     """Each row's arm, the arms from the largest, and slips in typing them. Blank is an arm: it can mean "no offer"."""
-    column = table.column(treatment)
-    if (count := column.head(5000).n_unique()) <= 10 * MAX_ARMS:
-        column = table.labels(treatment)
-        names = [*cast(pl.Enum, column.dtype).categories, BLANK]
-        code = column.to_physical().fill_null(len(names) - 1).to_numpy()
-        sizes = np.bincount(code, minlength=len(names))
-        count = int(np.count_nonzero(sizes[:-1]))
-    if count > MAX_ARMS:
-        raise InputError(
-            f'"{treatment}" has at least {count:,} different values, and a test can have at most {MAX_ARMS} '
-            "arms. Choose the column that says who got the offer."
-        )
+    if bands:
+        numeric = NumericOffer.read(table, treatment)
+        code, names = numeric.arms(bands), numeric.labels(bands)
+    else:
+        code, names = _labelled(table, treatment)
+    sizes = np.bincount(code, minlength=len(names))
     slips = []
     for typed, meant in typing_errors(dict(zip(names[:-1], sizes.tolist(), strict=False))).items():
         if len(rows := np.flatnonzero(code == names.index(typed))):
@@ -192,6 +200,30 @@ def read_arms(table: Table, treatment: str) -> tuple[Ints, list[str], tuple[Mist
     return np.argsort(order).astype(np.int8).take(code), found, tuple(slips)
 
 
+def _labelled(table: Table, treatment: str) -> tuple[Ints, list[str]]:
+    if treatment in table.units and type(table.problems.get(treatment)) is InputError:  # such as "10%" beside "$5"
+        table = read_table(pl.DataFrame({treatment: table.as_typed(treatment)}), kinds={treatment: "text"})
+    if (count := table.column(treatment).head(5000).n_unique()) <= 10 * MAX_ARMS:
+        column = table.labels(treatment)
+        names = [*cast(pl.Enum, column.dtype).categories, BLANK]
+        if (count := len(names) - 1) <= MAX_ARMS:
+            return column.to_physical().fill_null(count).to_numpy(), names
+    if numeric := numeric_offer(table, treatment):
+        raise numeric.question()
+    raise InputError(
+        f'"{treatment}" has at least {count:,} different values, and a test can have at most {MAX_ARMS} arms. Choose '
+        "the column that says who got the offer. Sizes of offer can be put in bands, if the control group's is zero."
+    )
+
+
+def numeric_offer(table: Table, treatment: str) -> NumericOffer | None:
+    """The treatment as sizes of offer, if it can be put in bands and has enough sizes to be worth it."""
+    with suppress(InputError):
+        numeric = NumericOffer.read(table, treatment)
+        return numeric if len(numeric.sizes) > _FEW_SIZES else None
+    return None
+
+
 def match_arm(wanted: object, arms: list[str] | tuple[str, ...], treatment: str) -> str:
     for key in (lambda label: str(label).strip().casefold(), label_key, label_value):  # closest first: "F" is not "N"
         if found := [arm for arm in arms if key(arm) == key(wanted)]:
@@ -205,12 +237,13 @@ def build_trial(table: Table, roles: Roles) -> Trial:
     treatment, outcome_name, customer_id = roles.treatment, roles.outcome, roles.customer_id or None
     if not treatment:
         raise _no_treatment(table, given)
-    code, found, mistyped = read_arms(table, treatment)
+    code, found, mistyped = read_arms(table, treatment, roles.bands)
     if outcome_name is None:
         raise _no_outcome(table, {treatment, customer_id}, code)
     if treatment == outcome_name or customer_id in (treatment, outcome_name):
         raise InputError("The treatment, the outcome and the customer ID must be three different columns.")
-    control = _control(treatment, found, roles.control)
+    numeric = NumericOffer.read(table, treatment) if roles.bands else None
+    control = numeric.labels(roles.bands)[0] if numeric and roles.bands else _control(treatment, found, roles.control)
     offers = [arm for arm in found if arm not in (control, BLANK)]
     arms = (control, *in_natural_order(offers, stated_amounts(offers, treatment)))
     if len(arms) == 1:
@@ -250,6 +283,7 @@ def build_trial(table: Table, roles: Roles) -> Trial:
         audience_follows_arm=follows_arm(inside, code),
         mistyped=mistyped,
         all_customers=roles.all_customers,
+        band_means=numeric.means(roles.bands, rows) if numeric and roles.bands else None,
     )
 
 
@@ -259,12 +293,17 @@ class NoTreatment(InputError):
 
 def _no_treatment(table: Table, roles: Roles) -> InputError:
     found = arm_candidates(table, {roles.outcome, roles.customer_id})[:6] if roles.treatment is None else []
-    if not found:
+    choices = {f"{quoted(one.name)}, which holds {listed(one.arms)}": one.name for one in found}
+    if not found and roles.treatment is None:
+        named = (name for name in table.frame.columns if names_a_discount(name) and name != roles.outcome)
+        choices = {
+            f"{quoted(name)}, where zero or blank is no offer": name for name in named if numeric_offer(table, name)
+        }
+    if not choices:
         return NoTreatment(
             "No column looks like the treatment, which says who got the offer and who was in the control group. "
             "Name it. A file with no control group can still be judged by gains and lift."
         )
-    choices = {f"{quoted(one.name)}, which holds {listed(one.arms)}": one.name for one in found}
     question = "Which column says who got the offer, and who was held back?"
     return Question(question, option="treatment", choices=choices | {"None of these": NO_TREATMENT})
 

@@ -46,9 +46,14 @@ def usual_margin(campaign: Campaign, value_column: str | None) -> float:
     return 1.0 if value_column else 0.3 if campaign.trial.kind == "money" else 10.0
 
 
-def usual_coupon(campaign: Campaign, coupon: Coupon) -> float:
-    """Where the coupon's slider starts: about where sending to everyone breaks even at the usual margin."""
-    return 0.1 if coupon == "percent" else float(f"{usual_margin(campaign, None) * _uplift_scale(campaign):.1g}")
+def usual_coupon(campaign: Campaign, offer: str, coupon: Coupon | None) -> float:
+    """Where the coupon's slider starts: about where sending to everyone breaks even at the usual margin.
+
+    Depths of one discount start in proportion, so that the deepest does not win by default.
+    """
+    usual = 0.1 if coupon == "percent" else float(f"{usual_margin(campaign, None) * _uplift_scale(campaign):.1g}")
+    depths = campaign.trial.depths([offer, *campaign.trial.offers])
+    return usual if depths is None else float(f"{usual * depths[0] / max(depths):.2g}")
 
 
 def margin_span(campaign: Campaign, economics: Economics) -> Span:

@@ -121,6 +121,7 @@ class RolesV1(Part, frozen=True):
     money: bool | None = None
     all_customers: bool | None = None
     where: AudienceV1 = AudienceV1()
+    bands: tuple[float, ...] | None = None
 
 
 class ColumnChoicesV1(Part, frozen=True):
@@ -159,7 +160,7 @@ class OfferCostsV1(Part, frozen=True):
 
     coupon_cost: Amount | None = None
     contact_cost: Amount = 0.0
-    coupon: Literal["per_send", "per_use", "percent"] = "per_send"
+    coupon: Literal["per_send", "per_use", "percent"] | None = None
     redemption_rate: Share = 1.0
     spend_is_net: bool = False
     tested_coupon: Amount | None = None
@@ -177,6 +178,7 @@ class CostsV1(Part, frozen=True):
     currency: str | None = None
     offers: dict[str, OfferCostsV1] = field(default_factory=dict)
     any_offer: OfferCostsV1 = OfferCostsV1()
+    label_costs: bool = False
 
 
 class ListOptionsV1(Part, frozen=True):

@@ -18,11 +18,13 @@ _SPELLED = {
 _SIGNS = {word: sign for sign, spellings in _SPELLED.items() for word in spellings}
 _SAVING = vocabulary("off save discount rabatt remise cashback")
 _WORTH = _SAVING | vocabulary("amount value depth")  # in a column's name: "coupon" 1, 2 and 3 may be only numbered
+_DISCOUNTS = vocabulary("offer discount coupon voucher incentive promo rabatt gutschein")
 _NO_COST = vocabulary("price fee apr interest second 2nd bogo")
 _A_GROUP = vocabulary("test treatment treated target group cell control holdout sample")  # "Test 90%" is its size
 _UNIT = numbers.UNIT.replace(r"[A-Z]{0,2}\p{Sc}", r"(?:\b[A-Z]{1,2})?[$¢-¥฿₠-₿]")  # `re` has no class of currency signs
 _FIGURE = re.compile(rf"(?P<before>(?:{_UNIT}) ?)?(?P<number>\d+(?:[.,]\d+)*)(?P<after> ?(?:{_UNIT})(?!\d))?")
-_CONDITION = re.compile(r"(?i)(?:\b(?:over|above|spend|min|minimum|of|from|ab|dès|max|up to)\b\W*|>=? ?)$")
+_BAND = re.compile(r"under .+|\D{0,3}(\d+(?:\.\d+)?)\D{0,4} (?:to .+|or more)")
+_CONDITION = re.compile(r"(?i)(?:\b(?:over|above|under|spend|min|minimum|of|from|ab|dès|max|up to)\b\W*|>=? ?)$")
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,21 @@ def stated_amounts(labels: Sequence[str], column: str = "") -> dict[str, OfferAm
         return {}
     found = {label: amount for label in labels if (amount := stated_amount(label))}
     bare = {label: value for label in labels if re.fullmatch(r"[\d.,]+", label) and (value := _number(label))}
-    unit = column_unit(column)
-    if unit or name & _WORTH:
-        scale = 100 if unit == "%" and max(bare.values(), default=0) >= 1 else 1
-        found |= {label: OfferAmount(value / scale, unit) for label, value in bare.items()}
-    return {label: one for label, one in found.items() if one.unit != "%" or one.value < 1}
+    if (unit := column_unit(column)) or name & _WORTH:
+        found |= numbers_as_amounts(bare, unit, max(bare.values(), default=0) >= 1)
+    return found
+
+
+def numbers_as_amounts(values: Mapping[str, float], unit: str | None, in_hundredths: bool) -> dict[str, OfferAmount]:
+    """A column of percentages holds either 10 or 0.1 for a tenth."""
+    scale = 100 if unit == "%" and in_hundredths else 1
+    return {label: OfferAmount(round(value / scale, 12), unit) for label, value in values.items()}
+
+
+def names_a_discount(column: str) -> bool:
+    """Whether a column is named like `discount_pct` or `coupon_value`, and nothing more."""
+    name = words(column) - {*_SIGNS, "amount", "value", "depth", "size", "off"}
+    return bool(name) and name <= _DISCOUNTS
 
 
 def column_unit(column: str) -> str | None:
@@ -92,6 +104,9 @@ def _sign(unit: str) -> str | None:
 
 def in_natural_order(offers: Sequence[str], amounts: Mapping[str, OfferAmount]) -> list[str]:
     """By amount within each unit, then the others as they came, but with "Mailer2" before "Mailer10"."""
+    if all(bands := [_BAND.fullmatch(offer) for offer in offers]):
+        starts = [float(band[1] or 0) for band in bands if band]
+        return [offer for _, offer in sorted(zip(starts, offers, strict=True))]
     stems = [re.sub(r"\d+", "", offer) for offer in offers]
 
     def place(offer: str) -> tuple[bool, str, list[float]]:

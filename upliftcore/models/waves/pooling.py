@@ -79,6 +79,8 @@ def pool(campaigns: Iterable[Campaign]) -> Campaign:
     name = f"{origin.name} and {counted(waves - 1, 'later wave')}"
     campaign = known_campaign(frame, name, roles, features, design, others)
     campaign = replace(campaign, first_test=first.first_test or first)
+    means = {offer: mean for test in tests[::-1] for offer, mean in (test.trial.band_means or {}).items()}
+    campaign = replace(campaign, trial=replace(campaign.trial, band_means=means or None))
     return _weigh(campaign, origin, frame[wave].to_numpy()[campaign.trial.rows] - 1)
 
 

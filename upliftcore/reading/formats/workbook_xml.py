@@ -18,11 +18,19 @@ _ERROR = rf"""\st=["']e["']([^>]*>(?:{_FORMULA})?\s*<{_TAG}v>#(?:[^N]|N[^/]))"""
 _CELL = rf"""<({_TAG})c(\s+r=["']\w+["'])?"""
 _NOT_TEXT = r"""(?:\s+(?:t=["'][nbe]["']|[^t\s>][\w:]*=["'][^"']*["']))*\s*>"""  # empty text is a saved value
 _UNSAVED = rf"{_CELL}(?:[^>/]*>{_FORMULA}|{_NOT_TEXT}{_FORMULA}<{_TAG}v\s*(?:/>|></{_TAG}v>)\s*)</{_TAG}c>"
+# A number in one of the columns that are filled in for {}.
+_NUMBER = (
+    rf"""<({_TAG})c(\s+r=["']({{}})\d+["'])(?:\s+(?:t=["']n["']|s=["']\d+["']))*\s*>"""
+    rf"""(?:{_FORMULA})?\s*<{_TAG}v>(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)</{_TAG}v>\s*</{_TAG}c>"""
+)
 _SAVED_ZERO = rf"{_CELL}[^>/]*>{_FORMULA}<{_TAG}v>0</{_TAG}v>\s*</{_TAG}c>"
 
 
 def prepared(content: bytes) -> bytes:
-    """The workbook, with errors and formulas that have no saved value turned into text that can be reported."""
+    """The workbook, with errors and formulas that have no saved value turned into text that can be reported.
+
+    The library reads no number formats, so percentages become text too: 10%, as the sheet shows it, and not 0.1.
+    """
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         index = next((name for name in archive.namelist() if name.lower().endswith("workbook.xml")), None)
         if index is None:
@@ -31,7 +39,8 @@ def prepared(content: bytes) -> bytes:
         # Programs that cannot work out formulas store 0 for each, and ask Excel to work them out on opening.
         zero_is_unsaved = re.search(rb"""fullCalcOnLoad=["'](?:1|true)""", archive.read(index))
         unsaved = [_UNSAVED, _SAVED_ZERO] if zero_is_unsaved and not _has_results(archive) else [_UNSAVED]
-        if not any(xml.str.contains("|".join([_ERROR, *unsaved])).any() for xml in _sheets(archive)):
+        percent = _percent_cells(archive)
+        if not percent and not any(xml.str.contains("|".join([_ERROR, *unsaved])).any() for xml in _sheets(archive)):
             return content
         with zipfile.ZipFile(copy := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as mended:
             for part in archive.infolist():
@@ -42,8 +51,42 @@ def prepared(content: bytes) -> bytes:
                             xml = xml.str.replace_all(
                                 cell, f'<${{1}}c${{2}} t="str"><${{1}}v>{UNSAVED}</${{1}}v></${{1}}c>'
                             )
-                        stream.write(xml.item().encode("latin-1"))
+                        text = xml.item()
+                        if part.filename in percent:
+                            text = re.sub(percent[part.filename], _as_percent, text)
+                        stream.write(text.encode("latin-1"))
         return copy.getvalue()
+
+
+def _percent_cells(archive: zipfile.ZipFile) -> dict[str, str]:
+    """For each sheet with columns whose every number is formatted as a percentage, a pattern for those numbers."""
+    styles, found = _percent_styles(archive), {}
+    for part in _parts(archive, "sheet") if styles else ():
+        percent, other = set[str](), set[str]()
+        for xml in _stretches(archive, part):
+            cells = xml.str.extract_all(_NUMBER.format("[A-Z]+")).explode().drop_nulls()
+            column = cells.str.extract(_NUMBER.format("[A-Z]+"), 3)
+            is_percent = cells.str.extract(r"""\ss=["'](\d+)""").is_in(styles).fill_null(False)
+            percent.update(column.filter(is_percent).unique())
+            other.update(column.filter(~is_percent & ~cells.str.contains("v>0</")).unique())
+        if columns := percent - other:
+            found[part.filename] = _NUMBER.format("|".join(columns))
+    return found
+
+
+def _percent_styles(archive: zipfile.ZipFile) -> list[str]:
+    """The numbers of the cell styles that show a percentage. Formats 9 and 10 are built in."""
+    xml = "".join(one.item() for part in _parts(archive, "styles") for one in _stretches(archive, part))
+    own = re.findall(r'numFmtId="(\d+)" formatCode="([^"<]*)"', xml)
+    formats = {"9", "10", *(key for key, code in own if "%" in re.sub(r"&quot;.*?&quot;|[\\_*].", "", code))}
+    styles = re.findall(rf"<{_TAG}xf\b([^<>]*)>", "".join(xml.split("cellXfs")[1:2]))
+    return [str(i) for i, style in enumerate(styles) if formats & {*re.findall(r'numFmtId="(\d+)"', style)}]
+
+
+def _as_percent(cell: re.Match[str]) -> str:
+    tag, place, _, value = cell.groups()
+    number = re.sub(r"^-?[1-9]\d{0,2}\.\d{3}$", r"\g<0>0", f"{100 * float(value):.15g}")  # 1.2340 is never 1,234
+    return f'<{tag}c{place} t="str"><{tag}v>{number}%</{tag}v></{tag}c>'
 
 
 def _has_results(archive: zipfile.ZipFile) -> bool:

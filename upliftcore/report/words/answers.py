@@ -19,6 +19,7 @@ _WORDINGS: dict[tuple[str, str], Callable[[Any], str]] = {
     ),
     ("roles", "outcome"): lambda name: f"The outcome is {quoted(name)}.",
     ("roles", "control"): lambda label: f"The control group is {quoted(label)}.",
+    ("roles", "bands"): lambda edges: f"The offer is in bands, split at {', '.join(f'{one:.10g}' for one in edges)}.",
     ("roles", "success"): lambda label: f"The event to count is {quoted(label)}.",
     ("roles", "blank_outcome"): lambda how: (
         "A missing outcome counts as zero." if how == "zero" else "Rows with a missing outcome are left out."

@@ -50,7 +50,7 @@ def answers(dataset: Dataset) -> None:
         return
 
     def withdraw(answer: GivenAnswer) -> None:
-        if answer.keyword in ("treatment", "control", "outcome"):
+        if answer.keyword in ("treatment", "control", "outcome", "bands"):
             roles.choose(dataset, answer.keyword, None)
         else:
             dataset.settings = answer.withdrawn(dataset.settings)

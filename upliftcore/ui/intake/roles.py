@@ -1,5 +1,6 @@
 """Controls for what a file's columns mean."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,11 +16,12 @@ from upliftcore.data.assignment import Design
 from upliftcore.data.campaign import Answer, Campaign, said_of_columns
 from upliftcore.data.guessing import guess_lower_is_better
 from upliftcore.data.responses import Responses
+from upliftcore.data.roles.amounts import in_natural_order, stated_amounts
 from upliftcore.data.roles.arms import guess_control
-from upliftcore.data.trial import BLANK, NO_ID, Roles, Trial, guess_roles, read_arms
+from upliftcore.data.trial import BLANK, NO_ID, Roles, Trial, guess_roles, numeric_offer, read_arms
 from upliftcore.errors import InputError
 from upliftcore.reading import Table
-from upliftcore.ui import controls
+from upliftcore.ui import controls, text
 from upliftcore.ui.intake import column_table
 from upliftcore.ui.session.dataset import Dataset
 from upliftcore.ui.setting import Setting
@@ -35,7 +37,7 @@ def column_choice(label: str, setting: Setting[str | None], table: Table, guess:
 
 def _forget_arms(dataset: Dataset, *, control: bool = True) -> None:
     now = dataset.settings
-    roles = replace(now.roles, offer=None, control=None if control else now.roles.control)
+    roles = replace(now.roles, offer=None, control=None, bands=None) if control else replace(now.roles, offer=None)
     costs, design = replace(now.costs, offers={}), Design() if control else now.design
     dataset.settings = replace(now, roles=roles, design=design, all_offers=False, costs=costs)
 
@@ -50,8 +52,10 @@ def choose(dataset: Dataset, keyword: str, value: Any) -> None:
     if keyword == "outcome":
         dataset.choose_outcome(value)
         return
+    if keyword == "bands":  # they take the place of any others, and name the control group
+        dataset.setting(lambda s: s.roles).change(lambda roles: replace(roles, bands=None, control=None))
     dataset.settings = dataset.settings.answered({keyword: value})
-    if keyword in ("treatment", "control"):
+    if keyword in ("treatment", "control", "bands"):
         _forget_arms(dataset, control=keyword == "treatment")
     elif keyword == "customer_id":
         dataset.setting(lambda s: s.design.repeats).set(None)
@@ -61,7 +65,10 @@ def _arms(dataset: Dataset, table: Table, treatment: str | None) -> tuple[list[s
     """The treatment's labels, and the one that looks like the control group."""
     with suppress(InputError):
         if treatment:
-            arms = dataset.cached("arms", (Same(table), treatment), lambda: read_arms(table, treatment)[1])
+            bands = dataset.settings.roles.bands
+            arms = dataset.cached(
+                "arms", (Same(table), treatment, bands), lambda: read_arms(table, treatment, bands)[1]
+            )
             named = [arm for arm in arms if arm != BLANK]
             return arms, guess_control(treatment, named) if len(named) > 1 else None
     return [], None
@@ -93,17 +100,47 @@ def campaign_roles(dataset: Dataset, table: Table) -> None:
         setting = replace(role("treatment"), get=lambda: guess.treatment or None)
         treatment = controls.select("Treatment", setting, columns, help="The column that says who got the offer.")
         arms, likely = _arms(dataset, table, treatment)
+        help, banded = "Those who got no offer.", bool(guess.bands)
         control = controls.select(
-            "Control group", role("control").starting_at(likely), arms, help="Those who got no offer."
+            "Control group", role("control").starting_at(likely), arms, help=help, disabled=banded
         )
         if control and len(offers := [arm for arm in arms if arm not in (control, BLANK)]) > 1:
-            controls.select("Offer", role("offer").starting_at(offers[0]), offers, help="One is studied at a time.")
+            ordered = in_natural_order(offers, stated_amounts(offers, treatment or ""))
+            controls.select("Offer", role("offer").starting_at(offers[0]), ordered, help="One is studied at a time.")
         help = "What the offer was meant to change: yes/no, or an amount."
         controls.select("Outcome", role("outcome").starting_at(guess.outcome), columns, help=help)
         help = "Carried into the send list exactly as typed."
         column_choice("Customer ID", role("customer_id"), table, guess.customer_id, help)
+    if treatment:
+        _bands(dataset, table, treatment)
     lower = role("lower_is_better").starting_at(bool(guess.lower_is_better))
     controls.bind(st.checkbox, "Lower is better, as with churn", lower)
+
+
+def _bands(dataset: Dataset, table: Table, treatment: str) -> None:
+    """Only for a numeric offer."""
+    numeric = dataset.cached("numeric offer", (Same(table), treatment), lambda: numeric_offer(table, treatment))
+    if numeric is None:
+        return
+    refusal = dataset.view("bands refused", "")
+
+    def typed(edges: str) -> None:
+        refusal.set("")
+        try:
+            bands = Roles(bands=tuple(found)).bands if (found := re.findall(r"[^\s,;]+", edges)) else None
+        except InputError as error:
+            refusal.set(str(error).replace("`bands`", "This box"))
+        else:
+            choose(dataset, "bands", bands)
+
+    def shown(edges: Sequence[float] | None) -> str:
+        return ", ".join(f"{edge:.10g}" for edge in edges or ())
+
+    setting = Setting(f"{dataset.id}.bands", lambda: shown(dataset.settings.roles.bands), typed)
+    help = "Each number starts a new band. Zero or blank is the control group. Empty the box for no bands."
+    example = f"such as {shown(numeric.edges(3))}"
+    controls.bind(st.text_input, "Put the offer in bands, split at", setting, placeholder=example, help=help, width=320)
+    text.alert("error", refusal.get())
 
 
 def more_roles(dataset: Dataset, trial: Trial) -> None:

@@ -10,7 +10,7 @@ from upliftcore.data.campaign import Campaign, usable_offers
 from upliftcore.decision.economics import Coupon
 from upliftcore.decision.sliders import cost_span, margin_is_share, margin_span
 from upliftcore.errors import InputError
-from upliftcore.report.words import glossary, sentences
+from upliftcore.report.words import glossary, offer_sentences, sentences
 from upliftcore.ui import controls, text
 from upliftcore.ui.session.dataset import Dataset
 from upliftcore.ui.setting import Setting
@@ -59,16 +59,25 @@ def ask_for_costs(dataset: Dataset) -> None:
         for offer in dataset.offers():
             shown = dataset.starting_economics(offer)
             dataset.setting(lambda s: s.costs.margin).set(shown.margin)
-            _own(dataset, offer).part(lambda own: own.coupon_cost).set(shown.coupon_cost)
+            _coupon_cost(dataset, offer).set(shown.coupon_cost)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         missing = sentences.joined(dataset.missing_costs())
-        text.alert("info", f"To see whom it pays to send to, set {missing}. The sliders only start at a guess.")
+        read = offer_sentences.label_costs(dataset)
+        start = "Check where the sliders start." if read else "The sliders only start at a guess."
+        text.alert("info", " ".join([f"To see whom it pays to send to, set {missing}.", start, *read]))
         st.button("These are my figures", on_click=accept)
 
 
 def _own(dataset: Dataset, offer: str) -> Setting[OfferCosts]:
     return dataset.setting(lambda s: s.costs.offers).entry(offer, dataset.settings.costs.any_offer)
+
+
+def _coupon_cost(dataset: Dataset, offer: str) -> Setting[float]:
+    """Setting it also settles the way of paying that is shown beside it."""
+    own, shown = _own(dataset, offer), dataset.starting_economics(offer)
+    cost = own.part(lambda it: it.coupon_cost).starting_at(shown.coupon_cost)
+    return cost.then(lambda: own.change(lambda it: replace(it, coupon=it.coupon or shown.coupon)))
 
 
 def _drop_unusable_value(dataset: Dataset, campaign: Campaign) -> None:
@@ -99,22 +108,23 @@ def _coupon(dataset: Dataset, campaign: Campaign, offer: str, title: str = "Coup
     terms = dataset.starting_economics(offer)
     span = dataset.cached(f"span.{offer}", (campaign, terms), lambda: cost_span(campaign, terms))
     unit, scale = ("% of spend", 100) if terms.coupon == "percent" else (terms.currency, 1)
-    cost = _own(dataset, offer).part(lambda own: own.coupon_cost).starting_at(terms.coupon_cost)
+    cost = _coupon_cost(dataset, offer)
     controls.slider(f"{title} ({unit})", replace(cost, key=f"{cost.key}.{scale}"), span, scale, glossary.WHAT_IF)
 
 
 def _coupon_terms(dataset: Dataset, campaign: Campaign, offer: str) -> None:
     trial, own = campaign.trial, _own(dataset, offer)
     spend, before = trial.kind == "money" and not trial.lower_is_better, own.get()
+    shown = dataset.starting_economics(offer).coupon
 
     def forget_other_units() -> None:
-        if (own.get().coupon == "percent") != (before.coupon == "percent"):
+        if (own.get().coupon == "percent") != (shown == "percent"):
             own.change(lambda it: replace(it, coupon_cost=None, tested_coupon=None))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         ways = {way: wording for way, wording in PAID.items() if way != "percent" or spend}
         help = "When it is paid only on use, customers who would have bought anyway cost money, so the order changes."
-        paid = own.part(lambda it: it.coupon).then(forget_other_units)
+        paid = own.part(lambda it: it.coupon).starting_at(shown).then(forget_other_units)
         way = controls.select("The coupon is paid", paid, ways, help=help, width=240)
         if way != "per_send":
             who = "Stayers" if trial.lower_is_better else "Buyers"

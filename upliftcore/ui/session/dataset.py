@@ -19,6 +19,7 @@ from upliftcore.ui.session.jobs import Job
 from upliftcore.ui.session.shelf import STARTING_SETTINGS, Upload
 
 T = TypeVar("T")
+_ABOUT_THE_ARMS = ("treatment", "control", "bands")
 _ABOUT_THE_OUTCOME = ("success", "blank_outcome", "lower_is_better", "money", "all_customers")
 
 
@@ -47,7 +48,7 @@ class Dataset(Upload):
         self.view(f"outcome.{self.guess().outcome}", now).set(now)
         earlier = self.view(f"outcome.{outcome}", Settings(costs=Costs(currency=now.costs.currency))).get()
         answers = {name: getattr(earlier.roles, name) for name in _ABOUT_THE_OUTCOME}
-        same_arms = (earlier.roles.treatment, earlier.roles.control) == (now.roles.treatment, now.roles.control)
+        same_arms = all(getattr(earlier.roles, name) == getattr(now.roles, name) for name in _ABOUT_THE_ARMS)
         costs = earlier.costs if same_arms else replace(earlier.costs, offers={})
         self.settings = replace(now, roles=replace(now.roles, outcome=outcome, **answers), costs=costs)
         self.forget("plan.")
