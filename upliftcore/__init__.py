@@ -18,6 +18,7 @@ from upliftcore.decision.whatif import strategies
 from upliftcore.errors import InputError, Question
 from upliftcore.evaluation.compare_models import compare_models, compare_offers
 from upliftcore.evaluation.comparison import Comparison
+from upliftcore.evaluation.offer_effects import offer_effects
 from upliftcore.evaluation.response_model import compare_responses
 from upliftcore.explain.drivers import find_drivers
 from upliftcore.explain.segments import find_segments
@@ -89,6 +90,7 @@ __all__ = [
     "load_responses",
     "load_settings",
     "make_policy",
+    "offer_effects",
     "own_list",
     "pool",
     "qini_curve",

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
+import polars as pl
+
 from upliftcore.analysis.cache import Cache, Same
 from upliftcore.analysis.settings import Fitting, OfferCosts, Settings
 from upliftcore.data.assignment import Design
@@ -26,6 +28,7 @@ from upliftcore.decision.sliders import usual_coupon, usual_margin
 from upliftcore.errors import InputError, Question
 from upliftcore.evaluation.compare_models import compare_offers, growing_comparison
 from upliftcore.evaluation.comparison import Comparison
+from upliftcore.evaluation.offer_effects import offer_effects
 from upliftcore.evaluation.response_model import ResponseComparison, compare_responses
 from upliftcore.lists.building import SendList
 from upliftcore.lists.follow_up.record import as_test
@@ -164,6 +167,11 @@ class Analysis(Cache):
         campaign = self.first_campaign()
         return self.cached("health", campaign, lambda: health_checks(campaign))
 
+    def offer_effects(self) -> pl.DataFrame:
+        """What each offer did to each outcome, in the file's own test."""
+        campaign = self.first_campaign()
+        return self.cached("offer effects", campaign, lambda: offer_effects(campaign))
+
     def _campaign_key(self) -> object:
         """Equal for equal roles, however they were arrived at, so that undoing a change brings the results back."""
         campaign, trial, settings = self.first_campaign(), self.trial(), self.settings
@@ -286,7 +294,8 @@ class Analysis(Cache):
                 return ReferencePredictions.of(adopted[1].scorer, campaign, origin.trained_on)
             return fit_scorer(campaign, seed)
 
-        reference = self.cached("scorer", key, train)
+        scorer, names = self.cached("scorer", key, train), tuple(decision.economics.prices)
+        reference = self.cached("priced scorer", (Same(scorer), names), lambda: scorer.pricing(names, campaign, seed))
         return self.cached("policy", decision, lambda: make_policy(decision, reference))
 
     def adopt(self, policy: Policy) -> None:

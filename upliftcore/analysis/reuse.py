@@ -122,7 +122,9 @@ def overridden(saved: Settings, given: Settings, said: Collection[str]) -> tuple
     named = {one.column for one in given.roles.where.conditions}
     others = tuple(one for one in saved.roles.where.conditions if one.column not in named)
     roles = replace(merged.roles, where=Audience(others + given.roles.where.conditions))
-    costs = replace(merged.costs, offers=offers)
+    costs = replace(
+        merged.costs, offers=offers, outcome_costs={**saved.costs.outcome_costs, **given.costs.outcome_costs}
+    )
     return replace(
         merged, roles=roles, columns=columns, costs=costs, lists=saved.lists, responses=saved.responses
     ), misfits
@@ -140,6 +142,7 @@ def drop_misfits(analysis: Analysis) -> list[Misfit]:
     """Remove from an analysis the settings that name what its file does not have, and say which they were."""
     table = analysis.table()
     misfits = [*_gone_columns(analysis, table), *_gone_audience(analysis, table), *_gone_arms(analysis, table)]
+    misfits += _gone_prices(analysis, table)
     return list(dict.fromkeys(misfits))
 
 
@@ -161,6 +164,14 @@ def _gone_columns(analysis: Analysis, table: Table) -> Iterator[Misfit]:
         analysis.settings = _without_answers_about(settings, name)
         costs = " The costs that rested on it must be given again." * (settings.costs != analysis.settings.costs)
         yield Misfit(f"This file has no {listed(gone, 'or')}, which was {what}.{costs}", serious)
+
+
+def _gone_prices(analysis: Analysis, table: Table) -> Iterator[Misfit]:
+    prices = analysis.settings.costs.outcome_costs
+    kept = {name: price for name, price in prices.items() if name in table.frame.columns}
+    analysis.settings = _set(analysis.settings, "costs", "outcome_costs", kept)
+    if gone := [name for name, price in prices.items() if price and name not in kept]:
+        yield Misfit(f"This file has no {listed(gone, 'or')}, so its price is not taken off the profit.", True)
 
 
 def _gone_audience(analysis: Analysis, table: Table) -> Iterator[Misfit]:

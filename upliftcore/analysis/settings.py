@@ -60,6 +60,7 @@ class Costs:
     """For an offer that is not named in `offers`."""
     label_costs: bool = False
     """Whether a cost that is not given is taken from the offer's label, as from "10% off"."""
+    outcome_costs: Mapping[str, float] = field(default_factory=dict)
 
     def of(self, offer: str) -> OfferCosts:
         return self.offers.get(offer, self.any_offer)

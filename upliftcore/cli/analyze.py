@@ -132,6 +132,8 @@ def analyze(paths: tuple[str, ...], as_json: bool, report: str | None, save: str
         _echo_label_costs(analysis)
         for offer in analysis.terms() if save else analysis.offers():
             analysis.starting_economics(offer).check(trial.outcome, trial.kind, trial.lower_is_better)
+        for name in analysis.settings.costs.outcome_costs:
+            analysis.campaign().other(name)
         result = Report.of(analysis)
     if save:
         files.save_model(analysis.policy(), save)

@@ -65,6 +65,16 @@ costs = options(
     click.option("--redemption-rate", type=float, help="The share of buyers who use the coupon."),
     click.option("--contact-cost", type=float, help="Paid on every send."),
     click.option("--fixed-cost", type=float, help="Paid once."),
+    click.option(
+        "--outcome-costs",
+        "--outcome-cost",
+        "outcome_costs",
+        type=(str, float),
+        multiple=True,
+        metavar="COLUMN COST",
+        callback=lambda _, __, pairs: dict(pairs) or None,
+        help="What one more of another outcome costs, such as an unsubscribe. Repeatable.",
+    ),
     click.option("--budget", type=float),
     click.option("--max-sends", type=int),
 )

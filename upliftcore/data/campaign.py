@@ -23,7 +23,7 @@ from upliftcore.errors import InputError
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.metrics.sums import CONTROL, TREATED, Sample
 from upliftcore.reading import Table, yes_no
-from upliftcore.reading.wording import counted, quoted
+from upliftcore.reading.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -156,6 +156,16 @@ class Campaign:
     def other_outcomes(self) -> dict[str, Floats]:
         """What else each customer did, as it stands in the file. A yes is 1, and a blank is 0."""
         return {name: np.nan_to_num(one.values[self.assignment.covered]) for name, one in self.others.items()}
+
+    def other(self, name: str) -> OtherOutcome:
+        """One of the other outcomes, or an error that says which there are."""
+        if name == self.outcome:
+            raise InputError(f"{quoted(name)} is the outcome itself, which the margin prices. Price only the others.")
+        if name not in self.others:
+            self.trial.table.column(name)  # raises, with the nearest names
+            known = f"are {listed(list(self.others))}" if self.others else "include no column"
+            raise InputError(f"The other outcomes {known}. To price {quoted(name)}, add it to `other_outcomes`.")
+        return self.others[name]
 
     @property
     def later(self) -> dict[str, bool]:

@@ -141,7 +141,7 @@ def guess_money(outcome: str, values: Floats) -> bool:
     return bool(words(outcome) & MONEY or (some != some.round()).any() or np.quantile(np.abs(some), 0.99) > 20)
 
 
-def guess_lower_is_better(outcome: str, success: str | None = None) -> bool | None:
+def guess_lower_is_better(outcome: str, success: str | None = None, *, usually: bool | None = False) -> bool | None:
     """None if the name could mean either. The counted label says most: "Active" in "churn_status" is good."""
     for name in (words(str(success or "")), words(outcome)):
         negated = bool(name & _NEGATING)
@@ -151,7 +151,7 @@ def guess_lower_is_better(outcome: str, success: str | None = None) -> bool | No
             return negated
         if name & _EITHER_WAY:
             return None
-    return False
+    return usually
 
 
 def _is_a_handle(name: frozenset[str], column: pl.Series) -> bool:

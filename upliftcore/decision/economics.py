@@ -1,8 +1,8 @@
 """What a send earns and what it costs."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -17,8 +17,9 @@ from upliftcore.parallel import in_chunks
 Coupon = Literal["per_send", "per_use", "percent"]
 Amounts = Floats | float
 PER_OFFER = ("coupon_cost", "contact_cost", "coupon", "redemption_rate")
-CHANGEABLE = ("margin", *PER_OFFER, "fixed_cost", "budget", "max_sends")
+CHANGEABLE = ("margin", *PER_OFFER, "fixed_cost", "budget", "max_sends", "outcome_costs")
 """The terms that can be changed in a trained model."""
+_NOT_NUMBERS = ("coupon", "value_column", "currency", "outcome_costs")
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,20 @@ class Economics:
     """How many customers the next campaign can reach, if not as many as were in the test."""
     currency: str | None = None
     """If left out, the one that the file's amounts were typed in, or else dollars."""
+    outcome_costs: Mapping[str, float] = field(default_factory=dict, hash=False)
+    """What one more of another outcome, such as an unsubscribe, costs. It comes off the profit, and not the budget."""
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if field.name in ("coupon", "value_column", "currency") or value is None:
-                continue
+        if not isinstance(self.outcome_costs, Mapping):
+            raise InputError(f'`outcome_costs` must be like {{"unsubscribed": 20}}, but is {self.outcome_costs!r}.')
+        object.__setattr__(self, "outcome_costs", dict(self.outcome_costs))
+        given = {one.name: getattr(self, one.name) for one in fields(self) if one.name not in _NOT_NUMBERS}
+        given = {name: value for name, value in given.items() if value is not None}
+        for name, value in (
+            given | {f'outcome_costs["{key}"]': one for key, one in self.outcome_costs.items()}
+        ).items():
             if not isinstance(value, int | float | np.number) or not 0 <= value < 1e15:
-                raise InputError(f"`{field.name}` must be a number, 0 or more, but is {value!r}.")
+                raise InputError(f"`{name}` must be a number, 0 or more, but is {value!r}.")
         if self.coupon not in ("per_send", "per_use", "percent"):
             raise InputError(f'`coupon` must be "per_send", "per_use" or "percent", not "{self.coupon}".')
         if self.redemption_rate > 1 or (self.coupon == "percent" and max(self.coupon_cost, self.coupon_in_test) >= 1):
@@ -88,6 +95,7 @@ class Economics:
         if unknown := sorted(set(changes) - set(CHANGEABLE)):
             raise InputError(f"`{unknown[0]}` cannot be changed without the test. These can: {', '.join(CHANGEABLE)}.")
         changes = {name: new for name, new in changes.items() if new is not None or name in ("budget", "max_sends")}
+        changes["outcome_costs"] = {**self.outcome_costs, **changes.get("outcome_costs", {})}
         way = changes.get("coupon", self.coupon)
         for name in ("coupon", "redemption_rate") if self.spend_is_net else ():
             if changes.get(name, getattr(self, name)) != getattr(self, name):
@@ -96,6 +104,11 @@ class Economics:
             raise InputError("A percentage coupon is a share, and any other an amount. Give `coupon_cost` too.")
         rewrites_test = self.spend_is_net and changes.get("coupon_cost", self.coupon_cost) != self.coupon_cost
         return replace(self, tested_coupon=self.coupon_in_test if rewrites_test else self.tested_coupon, **changes)
+
+    @property
+    def prices(self) -> dict[str, float]:
+        """The `outcome_costs` that are above zero."""
+        return {name: cost for name, cost in self.outcome_costs.items() if cost}
 
     @property
     def depends_on_purchases(self) -> bool:
@@ -138,9 +151,12 @@ class Economics:
 
 
 def expect_each(
-    terms: Sequence[Economics], uplift: Floats, purchases: Floats | None, value: Amounts
+    terms: Sequence[Economics], uplift: Floats, purchases: Floats | None, value: Amounts, others: Mapping[str, Floats]
 ) -> tuple[Floats, Floats]:
-    """`Economics.expect` with a row for each offer. `purchases` are needed only if some terms depend on them."""
+    """`Economics.expect` with a row for each offer, less the price of what it adds to the `others`.
+
+    `purchases` are needed only if some terms depend on them.
+    """
     profit, cost = np.empty_like(uplift), np.empty_like(uplift)
 
     def fill(rows: slice) -> None:
@@ -148,6 +164,8 @@ def expect_each(
             worth = value if isinstance(value, float) else value[rows]
             bought = None if purchases is None else purchases[i, :, rows]
             profit[i, rows], cost[i, rows] = one.expect(uplift[i, rows], bought, worth)
+            for name, price in one.prices.items():
+                profit[i, rows] -= price * others[name][i, rows]
 
     in_chunks(fill, uplift.shape[1])
     return profit, cost

@@ -1,5 +1,6 @@
 """A comparison's customers in money: what each offer is expected to earn from each, and what a list was measured to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 from upliftcore.arrays import Floats, Ints
 from upliftcore.decision.economics import Amounts, Economics, expect_each
 from upliftcore.evaluation.comparison import Comparison
+from upliftcore.evaluation.predictions import OfferPredictions
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.metrics.sums import Sample, Sums
 from upliftcore.parallel import in_chunks
@@ -45,12 +47,12 @@ class Ledger:
     @cached_property
     def expected(self) -> tuple[Floats, Floats]:
         """Every customer's expected profit and cost from each offer, for making lists."""
-        return self._expect(self.comparison.predictions.uplift)
+        return self._expect(lambda one: one.uplift)
 
     @cached_property
     def held_out(self) -> tuple[Floats, Floats]:
         """The same for the judged customers, with no part played by their own outcomes, for measuring lists."""
-        profit, cost = self._expect(self.comparison.predictions.held_out)
+        profit, cost = self._expect(lambda one: one.held_out)
         return profit[:, self.comparison.judged], cost[:, self.comparison.judged]
 
     @cached_property
@@ -61,7 +63,18 @@ class Ledger:
         earned = self.economics.margin * value * sample.y
         cost, hidden = self._charges
         earned -= cost if hidden is None else cost - hidden
+        for name, price in self.economics.prices.items():
+            earned -= price * self.other(name).y
         return sample.of(earned)
+
+    @property
+    def priced(self) -> dict[str, OfferPredictions]:
+        """The predictions for each other outcome that has a price."""
+        return {name: self.comparison.predictions.of_outcome(name) for name in self.economics.prices}
+
+    def other(self, name: str) -> Sample:
+        """Another outcome, as `profit` counts it."""
+        return self.comparison.sample_of(name, modelled=name in self.economics.prices)
 
     @cached_property
     def cost(self) -> Sample:
@@ -84,9 +97,10 @@ class Ledger:
         found = map(sums.estimate, (one, other, one - other))
         return [it.widened(np.sqrt(1 + more)).plus(-cost) for it, more, cost in zip(found, twice, fixed, strict=True)]
 
-    def _expect(self, uplift: Floats) -> tuple[Floats, Floats]:
-        purchases = self.comparison.predictions.purchases if self.depends_on_purchases else None
-        return expect_each(self.terms, uplift, purchases, self.value)
+    def _expect(self, uplift: Callable[[OfferPredictions], Floats]) -> tuple[Floats, Floats]:
+        predictions, others = self.comparison.predictions, {name: uplift(one) for name, one in self.priced.items()}
+        purchases = predictions.purchases if self.depends_on_purchases else None
+        return expect_each(self.terms, uplift(predictions), purchases, self.value, others)
 
     @cached_property
     def _charges(self) -> tuple[Floats, Floats | None]:

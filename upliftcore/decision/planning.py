@@ -17,6 +17,7 @@ from upliftcore.evaluation.comparison import Comparison
 from upliftcore.metrics.estimate import Z95
 from upliftcore.metrics.few_units import widening
 from upliftcore.metrics.sums import Sample
+from upliftcore.models.propensity import with_outcome
 
 _NORMAL = NormalDist()
 _MORE_THAN_EXIST = 1e12
@@ -154,6 +155,7 @@ def _units_like(campaign: Campaign, by_row: Sample) -> dict[str, float]:
 def flat_terms(economics: Economics, campaign: Campaign) -> Economics:
     """The same economics as one margin and one cost a send, averaged over this campaign's customers."""
     cost, _ = economics.sending(campaign.means[1:], np.array([campaign.treated_buy_rate]))
+    cost += sum(price * with_outcome(campaign, name).effect.value for name, price in economics.prices.items())
     value = 1.0 if economics.value_column is None else float(campaign.values(economics.value_column).mean())
     return Economics(
         _round(abs(economics.margin * value)), _round(max(0.0, float(np.mean(cost)))), currency=economics.currency

@@ -14,6 +14,7 @@ from upliftcore.data.trial import match_arm
 from upliftcore.decision.caps import Caps
 from upliftcore.decision.economics import Economics
 from upliftcore.decision.ledger import Ledger
+from upliftcore.decision.side_effects import measure_side_effects
 from upliftcore.decision.strategy import Strategy
 from upliftcore.decision.valuation import Valuation
 from upliftcore.errors import InputError
@@ -50,6 +51,8 @@ class Decision:
             if replace(one, **{name: getattr(self.economics, name) for name in _OWN_COSTS}) != self.economics:
                 raise InputError("Offers may differ in their coupon and contact costs, but must share everything else.")
         _ = self.ledger.value  # a column that cannot be used is refused now
+        for name in self.economics.outcome_costs:
+            self.comparison.campaign.other(name)
 
     @property
     def economics(self) -> Economics:
@@ -148,6 +151,11 @@ class Decision:
         return Estimate.of(expected + self.ledger.fixed_cost, error)
 
     @cached_property
+    def side_effects(self) -> pl.DataFrame:
+        """A row for each other outcome: the list's `change` to it per send, and its `total` for the whole base."""
+        return measure_side_effects(self.valuation)
+
+    @cached_property
     def everyone(self) -> Estimate:
         """The profit of sending to everyone, whatever the caps."""
         return self.valuation.profit(1.0)
@@ -185,14 +193,18 @@ class Decision:
     @property
     def one_break_even(self) -> bool:
         """Whether every send pays at the same uplift."""
-        return len(self.terms) == 1 and not self.ledger.depends_on_purchases and self.economics.value_column is None
+        differ = self.ledger.depends_on_purchases or self.economics.value_column or self.economics.prices
+        return len(self.terms) == 1 and not differ
 
     @cached_property
     def break_even_uplift(self) -> float:
         """For the average customer, in the file's own units: spend that is net of the coupon has paid some of it."""
         ledger, offers = self.ledger, len(self.terms)
         typical = self.comparison.predictions.mean_purchases if ledger.depends_on_purchases else np.zeros((offers, 2))
-        needed = [np.subtract(*one.sending(*purchases)) for one, purchases in zip(self.terms, typical, strict=True)]
+        each = zip(self.terms, typical, strict=True)
+        needed = np.array([np.subtract(*one.sending(*purchases)) for one, purchases in each], dtype=float)
+        for name, price in self.economics.prices.items():
+            needed += price * ledger.priced[name].uplift.mean(axis=1)
         cost = float(np.average(needed, weights=self.valuation.bins.size.reshape(-1, offers).sum(axis=0)))
         return self.economics.break_even(cost, float(np.mean(self.ledger.value)))
 
@@ -200,7 +212,7 @@ class Decision:
     def deciles(self) -> pl.DataFrame:
         return self.valuation.deciles
 
-    def at(self, **changes: float | None) -> Self:
+    def at(self, **changes: object) -> Self:
         """The decision made afresh, with some of every offer's terms changed."""
         return replace(self, terms=tuple(replace(one, **changes) for one in self.terms))  # type: ignore[arg-type]
 

@@ -44,23 +44,30 @@ class Valuation:
 
     def measure(self, sample: Sample, share: float) -> Estimate:
         """What sending to the top `share` adds to `sample`, per customer in the base."""
-        sums = self.sums(sample).stratified(self._deciles)
-        return sums.estimate(sums.uplift(self.bins.top(np.array([share]))))
+        return self.added(self.by_decile(sample), share)
+
+    def by_decile(self, sample: Sample) -> Sums:
+        """In which every decile is measured on its own treated and control customers."""
+        return self.sums(sample).stratified(self._deciles)
+
+    def added(self, sums: Sums, share: float) -> Estimate:
+        """`measure`, given the sample's sums `by_decile`."""
+        return Estimate.of(*self._heights(sums, np.array([share]))[:, 0])
 
     def profit(self, share: float) -> Estimate:
         """Per customer in the base, after the fixed cost."""
-        return Estimate.of(*self._heights(np.array([share]))[:, 0]).plus(-self.ledger.fixed_cost * (share > 0))
+        return self.added(self._profit, share).plus(-self.ledger.fixed_cost * (share > 0))
 
     def lead(self, at_random: float) -> Estimate:
         """The list's profit over that of sending to a share picked at random, with the paired error."""
-        value, *errors = self._heights(np.array([self.share]), at_random)[:, 0]
+        value, *errors = self._heights(self._profit, np.array([self.share]), at_random)[:, 0]
         return Estimate.of(value - self.ledger.fixed_cost * (np.sign(self.share) - np.sign(at_random)), *errors)
 
     @cached_property
     def curve(self) -> pl.DataFrame:
         """Expected spend and measured profit for the whole base, by share sent to, with the profit's band."""
         parts = np.array_split(STEPS, len(self.ledger.terms))  # the error terms grow with the square of the offers
-        value, _, se = np.hstack([self._heights(part) for part in parts]) * self.ledger.base
+        value, _, se = np.hstack([self._heights(self._profit, part) for part in parts]) * self.ledger.base
         cost = self.bins.total(pick(self.ledger.held_out[1], self.order.offer)) / len(self.order.offer)
         fixed = self.ledger.economics.fixed_cost * (STEPS > 0)
         spend, value = self.bins.top(STEPS) @ cost * self.ledger.base + fixed, value - fixed
@@ -106,7 +113,7 @@ class Valuation:
 
     @cached_property
     def _profit(self) -> Sums:
-        return self.sums(self.ledger.profit).stratified(self._deciles)
+        return self.by_decile(self.ledger.profit)
 
-    def _heights(self, shares: Floats, less: float = 0.0) -> Floats:
-        return heights(self._profit, self.bins, shares, self.ledger.comparison.predictions.instability, less=less)
+    def _heights(self, sums: Sums, shares: Floats, less: float = 0.0) -> Floats:
+        return heights(sums, self.bins, shares, self.ledger.comparison.predictions.instability, less=less)

@@ -14,12 +14,12 @@ from upliftcore.data.checks.ties import tie_by_mean
 from upliftcore.data.design.noticing import leaning_question
 from upliftcore.errors import InputError
 from upliftcore.evaluation.comparison import Comparison, ModelScores
-from upliftcore.evaluation.predictions import OfferPredictions
+from upliftcore.evaluation.predictions import OfferPredictions, held_out_fits
 from upliftcore.metrics.order import Order
-from upliftcore.models.crossfit import FOLDS, HeldOut, align_folds, cross_fit, most_training_rows
-from upliftcore.models.fitting import encode_campaign
+from upliftcore.models.crossfit import FOLDS, align_folds, most_training_rows
+from upliftcore.models.fitting import check_seed
 from upliftcore.models.folds import assign_folds
-from upliftcore.models.learners import DEFAULT_MODELS, LEARNERS, load_learner
+from upliftcore.models.learners import DEFAULT_MODELS, LEARNERS
 from upliftcore.models.propensity import with_offers
 from upliftcore.models.workers import Progress, quiet
 
@@ -71,12 +71,12 @@ def growing_comparison(
     keys = list(dict.fromkeys(names(models)))
     if not keys:
         raise InputError(f"Choose at least one model from: {', '.join(LEARNERS)}.")
-    _, trainings = encode_campaign(campaign, seed)
+    check_seed(seed)
     fold = assign_folds(campaign.assignment.arm, campaign.y, campaign.assignment.unit, 2 if holdout else FOLDS, seed)
     judged: Ints | slice = np.flatnonzero(fold) if holdout else slice(None)
     if len(np.unique(fold[:100_000])) < 2:
         raise InputError("There are too few different customers to split into folds. Check the customer ID column.")
-    most = most_training_rows(len(campaign.features), len(trainings))
+    most = most_training_rows(len(campaign.features), len(campaign.offers))
     sampled = most if np.count_nonzero(fold != 0) > most else None
 
     def scored(score: Floats, is_uplift: bool, instability: float | None) -> ModelScores:
@@ -88,7 +88,7 @@ def growing_comparison(
     }
 
     predictions, fitted = None, {}
-    for fits in cross_fit(trainings, fold, keys, progress) if campaign.features else _constants(campaign, keys):
+    for fits in held_out_fits(campaign, fold, keys, seed, progress):
         # Likely churners come first, as a response model would have them.
         fits = [replace(one, score=one.score * campaign.sign) if one.key == "response" else one for one in fits]
         one = fits[0]
@@ -98,16 +98,6 @@ def growing_comparison(
             predictions = OfferPredictions(campaign, fits, fold, seed, holdout)
             _check_prediction(campaign, predictions.expected)
         yield Comparison(predictions, fitted | from_file, judged, sampled)
-
-
-def _constants(campaign: Campaign, keys: list[str]) -> Iterator[list[HeldOut]]:
-    """With nothing to tell customers apart, every model can only give the average."""
-    expected = np.full(campaign.customers, campaign.y.mean())
-    for key in keys:
-        if key not in LEARNERS:
-            load_learner(key)  # raises, with the choices
-        effects = (np.full(campaign.customers, campaign.effect_of(i + 1).value) for i in range(len(campaign.offers)))
-        yield [HeldOut(key, expected if key == "response" else effect, expected, 0.0) for effect in effects]
 
 
 def _check_prediction(campaign: Campaign, expected: Floats) -> None:

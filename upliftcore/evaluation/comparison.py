@@ -41,6 +41,7 @@ class Comparison:
     sampled_rows: int | None
     """How many rows each model was trained on, if the file was too large to use whole."""
     noise_reduction: bool = True
+    _samples: dict[tuple[str, bool], Sample] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def campaign(self) -> Campaign:
@@ -88,12 +89,19 @@ class Comparison:
     @cached_property
     def sample(self) -> Sample:
         """The judged customers' outcomes, less what their history predicts if noise is reduced."""
-        return self._less(self.predictions.expected)
+        return self._less(self.campaign, self.predictions.expected)
 
-    def _less(self, expected: Floats) -> Sample:
-        assignment, y = self.campaign.assignment, self.campaign.y
-        if not self.noise_reduction or (assignment.basis == "constant" and not self.campaign.features):
-            return self.plain_sample
+    def sample_of(self, name: str, *, modelled: bool) -> Sample:
+        """The same for another outcome, as it stands in the file. Its history counts only if it is `modelled`."""
+        if (name, modelled) not in self._samples:
+            expected = self.predictions.of_outcome(name).expected if modelled else 0.0
+            self._samples[name, modelled] = self._less(self.predictions.measuring(name), expected)
+        return self._samples[name, modelled]
+
+    def _less(self, campaign: Campaign, expected: Floats | float) -> Sample:
+        assignment, y = campaign.assignment, campaign.y
+        if not self.noise_reduction or (assignment.basis == "constant" and not campaign.features):
+            return self.plain_sample if campaign is self.campaign else self.plain_sample.of(y[self.judged])
         left = assignment.centred(y - expected) if assignment.baseline is None else y - assignment.baseline
         return self.plain_sample.of(left[self.judged])
 
@@ -125,7 +133,10 @@ class Comparison:
         lead, offer = max(self.leads), 1 + int(np.argmax(self.leads))
         splits = self.predictions.resplits if is_open(lead, self.campaign.customers) and not self.holdout else []
         again = (fits[offer - 1] for fits in splits)
-        leads = [lead_over_random(self._less(one.expected), offer, one.score, cross_fitted=True) for one in again]
+        leads = [
+            lead_over_random(self._less(self.campaign, one.expected), offer, one.score, cross_fitted=True)
+            for one in again
+        ]
         return judge([lead, *leads], len(self.offers))
 
     @property

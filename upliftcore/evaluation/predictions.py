@@ -1,5 +1,6 @@
 """What the leading model expects of every offer, for every customer: the input to a decision."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -11,10 +12,27 @@ from upliftcore.evaluation.verdict import SPLITS
 from upliftcore.models.crossfit import FOLDS, HeldOut, align_folds, cross_fit
 from upliftcore.models.fitting import encode_campaign
 from upliftcore.models.folds import assign_folds
+from upliftcore.models.learners import LEARNERS, load_learner
+from upliftcore.models.propensity import with_outcome
 from upliftcore.models.purchases import held_out_purchases
-from upliftcore.models.workers import quiet
+from upliftcore.models.workers import Progress, quiet
 
 _FEW_UNITS = 50
+
+
+def held_out_fits(
+    campaign: Campaign, fold: Ints, keys: Sequence[str], seed: int, progress: Progress
+) -> Iterator[list[HeldOut]]:
+    """Each model's result for every offer. With nothing to tell customers apart, it can only give the average."""
+    if campaign.features:
+        yield from cross_fit(encode_campaign(campaign, seed)[1], fold, keys, progress)
+        return
+    expected = np.full(campaign.customers, campaign.y.mean())
+    for key in keys:
+        if key not in LEARNERS:
+            load_learner(key)  # raises, with the choices
+        effects = (np.full(campaign.customers, campaign.effect_of(i + 1).value) for i in range(len(campaign.offers)))
+        yield [HeldOut(key, expected if key == "response" else effect, expected, 0.0) for effect in effects]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +44,8 @@ class OfferPredictions:
     fold: Ints = field(repr=False)
     seed: int
     half_holdout: bool
+    _measuring: dict[str, Campaign] = field(default_factory=dict, init=False, repr=False)
+    _others: dict[str, "OfferPredictions"] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def expected(self) -> Floats:
@@ -63,6 +83,20 @@ class OfferPredictions:
     @cached_property
     def mean_purchases(self) -> Floats:
         return np.asarray(self.purchases.mean(axis=2))
+
+    def measuring(self, name: str) -> Campaign:
+        """The campaign, with another of its outcomes in place of its own."""
+        if name not in self._measuring:
+            self._measuring[name] = with_outcome(self.campaign, name)
+        return self._measuring[name]
+
+    def of_outcome(self, name: str) -> "OfferPredictions":
+        """What `auto` expects the offers to add to another outcome, on the same folds. Fitted when first asked for."""
+        if name not in self._others:
+            campaign = self.measuring(name)
+            [fits] = held_out_fits(campaign, self.fold, ["auto"], self.seed, quiet)
+            self._others[name] = replace(self, campaign=campaign, fits=fits)
+        return self._others[name]
 
     @cached_property
     def resplits(self) -> list[list[HeldOut]]:

@@ -44,16 +44,17 @@ class Calibration:
         variance = float(tally @ self.covariance @ tally)
         return Estimate.of(expected + float(tally @ self.correction), math.sqrt(max(variance, 0)))
 
-    def repriced(self, before: Sequence[Floats], after: Sequence[Floats], margin_ratio: float) -> "Calibration":
+    def repriced(self, before: Sequence[Floats], after: Sequence[Floats], ratios: Sequence[float]) -> "Calibration":
         """At other costs, given each offer's expected profits for a sample. Each edge keeps its rank.
 
-        It is exact for a coupon paid on every send, where all of a correction is margin on uplift.
+        `ratios` are the new margin over the old, then the same for each priced outcome. Errors grow with the largest.
+        It is exact for a coupon paid on every send and no such price, where all of a correction is margin on uplift.
         """
         edges = tuple(
             tuple(np.interp(cuts, np.sort(old), np.sort(new)).tolist())
             for cuts, old, new in zip(self.edges, before, after, strict=True)
         )
-        scaled = self.correction * margin_ratio, self.covariance * margin_ratio**2, self.spread * margin_ratio
+        scaled = self.correction * ratios[0], self.covariance * max(ratios) ** 2, self.spread * max(ratios)
         return Calibration(edges, *scaled)
 
 
@@ -161,4 +162,6 @@ def _spread(strategy: Strategy) -> float:
     ledger, plain = strategy.ledger, strategy.ledger.comparison.plain_sample
     value = ledger.value if isinstance(ledger.value, float) else ledger.value[ledger.comparison.judged]
     money, chosen = ledger.economics.margin * value * plain.y, strategy.held_out.chosen
+    for name, price in ledger.economics.prices.items():
+        money -= price * ledger.comparison.plain.sample_of(name, modelled=False).y
     return float(np.std(money[chosen] if np.count_nonzero(chosen) >= 2 * _FEWEST_IN_AN_ARM else money))

@@ -1,6 +1,6 @@
 """Where a list ends, and what a model keeps of its test so that this can follow other costs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -39,29 +39,45 @@ class Sketch:
     purchases: Floats
     value: Floats | None
     """The percentile of the value column that is nearest to the customer's own."""
+    others: dict[str, Floats]
+    """For each priced outcome, the same customers' uplift above the held-out uplift at the same rank."""
 
     @classmethod
-    def of(cls, uplift: Floats, held_out: Floats, purchases: Floats, value: Amounts) -> Self:
-        """`held_out` may be of other customers from the same test."""
+    def of(
+        cls,
+        uplift: Floats,
+        held_out: Floats,
+        purchases: Floats,
+        value: Amounts,
+        others: Mapping[str, tuple[Floats, Floats]],
+    ) -> Self:
+        """`held_out` may be of other customers from the same test. `others` has that pair for each priced outcome."""
         count = min(_POINTS, uplift.shape[1])
         rows = np.argsort(uplift.max(axis=0))[((np.arange(count) + 0.5) * uplift.shape[1] / count).astype(int)]
-        matched = [np.quantile(held, midranks(own)[rows]) for own, held in zip(uplift, held_out, strict=True)]
+
+        def matched(uplift: Floats, held_out: Floats) -> Floats:
+            each = zip(uplift, held_out, strict=True)
+            return np.array([uplift[:, rows], [np.quantile(held, midranks(own)[rows]) for own, held in each]])
+
+        own, held = matched(uplift, held_out)
         worth = None if isinstance(value, float) else np.quantile(value, (100 * midranks(value)[rows] // 1 + 0.5) / 100)
-        return cls(uplift[:, rows], np.array(matched), purchases[:, :, rows], worth)
+        return cls(own, held, purchases[:, :, rows], worth, {name: matched(*pair) for name, pair in others.items()})
 
     def profit(self, terms: Sequence[Economics], offers: slice) -> Floats:
         """Of the best of these offers."""
-        return np.asarray(self._expect(terms, self.uplift)[0][offers].max(axis=0))
+        return np.asarray(self._expect(terms, held_out=False)[0][offers].max(axis=0))
 
     def paying_share(self, terms: Sequence[Economics], offers: slice) -> float:
         """Before any cap."""
-        return float(np.mean(self._expect(terms, self.held_out)[0][offers].max(axis=0) > 0))
+        return float(np.mean(self._expect(terms, held_out=True)[0][offers].max(axis=0) > 0))
 
     def list_profit(self, terms: Sequence[Economics], offers: slice, caps: Caps) -> float:
         """Expected per customer, before the fixed cost. `caps` are per customer too."""
-        profit, cost = (one[offers] for one in self._expect(terms, self.held_out))
+        profit, cost = (one[offers] for one in self._expect(terms, held_out=True))
         order = order_sends(profit, cost, profit.max(axis=0) > 0, caps.times(profit.shape[1]), 0)
         return float(pick(profit, order.sent).mean())
 
-    def _expect(self, terms: Sequence[Economics], uplift: Floats) -> tuple[Floats, Floats]:
-        return expect_each(terms, uplift, self.purchases, 1.0 if self.value is None else self.value)
+    def _expect(self, terms: Sequence[Economics], *, held_out: bool) -> tuple[Floats, Floats]:
+        uplift, value = self.held_out if held_out else self.uplift, 1.0 if self.value is None else self.value
+        others = {name: pair[int(held_out)] for name, pair in self.others.items()}
+        return expect_each(terms, uplift, self.purchases, value, others)

@@ -1,6 +1,6 @@
 """A fitted model with its economics and cut-off: all that is needed to make a list with no campaign at hand."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -33,10 +33,12 @@ from upliftcore.models.features.encoding import Encoder
 from upliftcore.models.fitting import whole_campaign
 from upliftcore.models.learners import load_learner
 from upliftcore.models.outcome.model import OutcomeModel, fit_outcome
+from upliftcore.models.propensity import with_outcome
 from upliftcore.models.purchases import PurchaseModel, PurchaseRate, fit_purchases
 from upliftcore.models.uncompared import Uncompared, learn_uncompared
 from upliftcore.models.workers import single_threaded_blas
 from upliftcore.reading import Kind, ReadOptions, Source, Table, read_table
+from upliftcore.reading.wording import listed
 
 _REFERENCE_ROWS = 50_000
 
@@ -50,12 +52,38 @@ class OfferModel:
 
 
 @dataclass(frozen=True)
+class PricedModel:
+    """Of what each offer adds to another outcome, which has a price."""
+
+    name: str
+    outcome: OutcomeModel
+    uplifts: tuple[AutoModel, ...]
+
+    @classmethod
+    def fit(cls, campaign: Campaign, name: str, seed: int) -> Self:
+        """Train `auto` on the whole test."""
+        _, trainings = whole_campaign(with_outcome(campaign, name), seed)
+        with single_threaded_blas():
+            outcome = fit_outcome(trainings[0])
+            return cls(name, outcome.model, tuple(fit_auto(trainings, outcome)))
+
+    def predict(self, x: Floats) -> Floats:
+        """A row per offer."""
+        rows = np.arange(len(x))
+        with single_threaded_blas():
+            expected = in_batches(self.outcome.predict, x, rows)
+            return np.array([in_batches(one.predict, x, rows, expected) for one in self.uplifts])
+
+
+@dataclass(frozen=True)
 class Forecast:
     """What a scorer expects of some customers, with a row per offer."""
 
     uplift: Floats
     purchases: Floats | None
     """The outcome with the offer above the chance of buying, if they were asked for."""
+    others: dict[str, Floats]
+    """The uplift in each priced outcome."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +102,9 @@ class Scorer:
     recipe: Recipe | None = None
     """How to build the features from exports, if that is where they came from."""
     uncompared: Uncompared = field(default_factory=Uncompared)
+    other_outcomes: tuple[str, ...] = ()
+    """The test's, which a follow-up looks for in its results."""
+    priced: tuple[PricedModel, ...] = ()
 
     def read(self, customers: Source, options: ReadOptions | None, kinds: Mapping[str, Kind]) -> Table:
         """A file to score. A table of today's customers from `assemble` gets this model's own history."""
@@ -90,7 +121,8 @@ class Scorer:
                 uplift.append(np.full(len(x), constant_uplift[i]) if constant_uplift else own)
                 if purchases:
                     bought.append(offer.purchases.predict(x, expected, own, uplift[-1]))
-        return Forecast(np.array(uplift), np.array(bought) if purchases else None)
+        others = {one.name: one.predict(x) for one in self.priced}
+        return Forecast(np.array(uplift), np.array(bought) if purchases else None, others)
 
 
 @dataclass(frozen=True)
@@ -177,7 +209,7 @@ class Policy:
 
     def expect(self, forecast: Forecast, value: Amounts) -> tuple[Floats, Floats]:
         """Expected profit and cost, with a row for each offer that is sent."""
-        profit, cost = expect_each(self.terms, forecast.uplift, forecast.purchases, value)
+        profit, cost = expect_each(self.terms, forecast.uplift, forecast.purchases, value, forecast.others)
         return profit[self.rows], cost[self.rows]
 
     @cached_property
@@ -192,7 +224,8 @@ class Policy:
             return calibration
         each = [offer_rows(self.offers, offer) for offer in self.offers[self.rows]]
         before, after = ([sketch.profit(terms, rows) for rows in each] for terms in (tested, self.terms))
-        return calibration.repriced(before, after, self.economics.margin / tested[0].margin)
+        prices = (self.economics.prices.get(name, 0) / price for name, price in tested[0].prices.items())
+        return calibration.repriced(before, after, [self.economics.margin / tested[0].margin, *prices])
 
     def promised(self, rows: pl.DataFrame) -> Estimate:
         """The total profit expected from sending to these rows of one of its lists, before the fixed cost."""
@@ -223,6 +256,11 @@ class Policy:
             return self
         for one in terms:
             one.check(self.scorer.outcome, self.scorer.outcome_kind, self.scorer.lower_is_better)
+        if unknown := terms[0].prices.keys() - {one.name for one in self.scorer.priced}:
+            raise InputError(
+                f"The model was saved with no price on {listed(sorted(unknown))}, so it has not learnt whom the offer "
+                "affects in that. Give the price when analysing the test, and save the model again."
+            )
         changed, origin = replace(self, terms=terms, tested_terms=self.tested_terms or self.terms), self.origin
         same_sends = _per_send(terms) == _per_send(self.terms)
         if origin is None:
@@ -261,6 +299,14 @@ class ReferencePredictions:
         forecast = scorer.predict(scorer.encoder.encode(campaign.frame()[rows]), purchases=True)
         return cls(scorer, rows, forecast, trained_on)
 
+    def pricing(self, names: Collection[str], campaign: Campaign, seed: int) -> Self:
+        """With a model of each of these other outcomes, and of no others. Only those that it lacks are trained."""
+        known = {one.name: one for one in self.scorer.priced}
+        if known.keys() == set(names):
+            return self
+        priced = tuple(known.get(name) or PricedModel.fit(campaign, name, seed) for name in names)
+        return self.of(replace(self.scorer, priced=priced), campaign, self.trained_on)
+
 
 def fit_scorer(campaign: Campaign, seed: int) -> ReferencePredictions:
     """Train `auto` on the whole test, for each of its offers."""
@@ -280,6 +326,7 @@ def fit_scorer(campaign: Campaign, seed: int) -> ReferencePredictions:
     first = trial.waves.first if trial.waves else trial.table
     recipe = first.recipe if isinstance(first, Assembled) else None
     scorer = Scorer(*roles, encoder, profile_features(encoder, x), offers, recipe, learn_uncompared(campaign, seed))
+    scorer = replace(scorer, other_outcomes=tuple(campaign.others))
     return ReferencePredictions.of(scorer, campaign, date.today())
 
 
@@ -289,9 +336,11 @@ def make_policy(decision: Decision, reference: ReferencePredictions | None = Non
     if comparison.primary != "auto":
         raise InputError('Only the "auto" model can be saved or used on a new list. List it first among the models.')
     reference = reference or fit_scorer(comparison.campaign, comparison.seed)
+    reference = reference.pricing(decision.economics.prices, comparison.campaign, comparison.seed)
     forecast, strategy, campaign = reference.forecast, decision.strategy, comparison.campaign
     value = value if isinstance(value, float) else value[reference.rows]
     assert forecast.purchases is not None
+    others = {name: (forecast.others[name], one.held_out) for name, one in decision.ledger.priced.items()}
     origin = Origin(
         trained_on=reference.trained_on,
         file=campaign.trial.table.name,
@@ -300,7 +349,7 @@ def make_policy(decision: Decision, reference: ReferencePredictions | None = Non
         share=decision.share,
         profit=decision.profit.times(decision.base),
         why_nobody=decision.why_nobody,
-        sketch=Sketch.of(forecast.uplift, comparison.predictions.held_out, forecast.purchases, value),
+        sketch=Sketch.of(forecast.uplift, comparison.predictions.held_out, forecast.purchases, value, others),
     )
     # A budget may be set later, so the overrun is measured even where there is none.
     overrun = max(1.0, strategy.cost_ratio)
@@ -309,7 +358,7 @@ def make_policy(decision: Decision, reference: ReferencePredictions | None = Non
     cut_off = cut_off_at(profit, strategy.paying_share if decision.share else 0.0)
     # Other costs may later make another offer the one to send.
     plans = [strategy] if strategy.only is None else list(decision.singles)
-    expected = expect_each(decision.terms, forecast.uplift, forecast.purchases, value)
+    expected = expect_each(decision.terms, forecast.uplift, forecast.purchases, value, forecast.others)
     return replace(
         policy,
         cut_off=cut_off,

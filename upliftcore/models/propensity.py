@@ -8,12 +8,14 @@ from itertools import product
 import numpy as np
 
 from upliftcore.arrays import Bools, Floats, Ints
+from upliftcore.data.assignment import Assignment
 from upliftcore.data.campaign import Campaign
 from upliftcore.data.checks.balance import ALPHA, check_balance
 from upliftcore.data.checks.ties import Draws, tie_by_group
 from upliftcore.data.design.chances import assign, require_comparison
 from upliftcore.data.design.noticing import notice
 from upliftcore.data.guessing import sample_rows
+from upliftcore.data.roles.other_outcomes import stand_in
 from upliftcore.errors import InputError
 from upliftcore.models.crossfit import FOLDS, in_batches, training_rows
 from upliftcore.models.features.one_hot import Filled
@@ -21,7 +23,7 @@ from upliftcore.models.fitting import encode_campaign
 from upliftcore.models.outcome.boosting import REPEATABLE, lightgbm
 from upliftcore.models.outcome.model import fit_outcome
 from upliftcore.models.training import Training
-from upliftcore.models.workers import thread_pool
+from upliftcore.models.workers import single_threaded_blas, thread_pool
 
 _MOST_ODDS = 50  # times or over the overall odds: no one customer may stand in for more than that many
 _LEAST_CHANCE = 0.1  # of an arm's overall share; 5% in an even split (after Crump, Hotz, Imbens and Mitnik, 2009)
@@ -29,6 +31,7 @@ _SHORT_SCALE, _MOST_CODES = 12, 300
 _STRENGTHS = (0.01, 0.3)  # of a logistic fit against its penalty
 _TREES = {"objective": "binary", "learning_rate": 0.05, "num_leaves": 6, "min_data_in_leaf": 40}
 _MOST_ROWS = 100_000
+_NEARLY_ALL = 0.95
 
 
 def settle_assignment(campaign: Campaign) -> Campaign:
@@ -42,6 +45,34 @@ def with_offers(campaign: Campaign, offers: tuple[str, ...]) -> Campaign:
     return settle_assignment(
         replace(campaign, offers=offers, assignment=assign(campaign.trial, offers, campaign.design))
     )
+
+
+def with_outcome(campaign: Campaign, name: str) -> Campaign:
+    """The same test and choices, measuring one of its other outcomes as it stands in the file."""
+    other, assignment = campaign.other(name), campaign.assignment
+    y = np.nan_to_num(other.values)
+    if np.isnan(own := other.values[assignment.covered]).any():
+        weight = np.ones(len(own)) if assignment.weight is None else assignment.weight
+        y[assignment.covered] = stand_in(own, assignment.arm, weight, _chance_known(campaign, ~np.isnan(own)))
+        if np.isnan(y).any():
+            raise InputError(f'"{name}" is blank for everyone in one arm. Fill it in, or leave it out of the outcomes.')
+    trial = replace(campaign.trial, outcome=name, y=y, kind=other.kind, lower_is_better=False, event=None)
+    measured = replace(campaign, trial=trial, named_outcomes=())
+    if assignment.baseline is None:
+        return measured
+    training = encode_campaign(replace(measured, features=campaign.features + campaign.assignment_covariates), 0)[1][0]
+    return replace(measured, assignment=_doubly_robust(assignment, _outcome_by_arm(training, assignment.arm)))
+
+
+def _chance_known(campaign: Campaign, known: Bools) -> Floats | float:
+    """Given the features. A pooled wave that lacks a column holds mostly those whom a list chose."""
+    if not campaign.features or known.mean() > _NEARLY_ALL:
+        return 1.0
+    emphasis, rows = campaign.assignment.emphasis, np.arange(len(known))
+    training = replace(encode_campaign(campaign, 0)[1][0], y=known * (1.0 if emphasis is None else emphasis))
+    with single_threaded_blas():
+        model = fit_outcome(training.take(sample_rows(len(rows), _MOST_ROWS))).model
+        return np.asarray(in_batches(model.predict, training.x, rows).clip(_LEAST_CHANCE * training.y.mean()))
 
 
 def _adjust(campaign: Campaign) -> Campaign:
@@ -59,17 +90,22 @@ def _adjust(campaign: Campaign) -> Campaign:
     assignment = replace(given, basis="estimated", chance=chance, columns=adjusted_for)
     assignment = assignment.without(lonely, "who have almost no look-alikes in another arm")
     require_comparison(campaign.trial, campaign.offers, assignment, campaign.design.unit)
-    arm = assignment.arm
-    control, *offers = _outcome_by_arm(trainings[0], given.arm)[:, ~lonely]
-    # The doubly robust estimate is right if either the chances or the outcome models are. One offer's predicted
-    # uplift is spread over both arms, so that it is averaged over all customers with no need of weights. Several
-    # offers share their control group, which therefore cannot carry it.
+    assignment = _doubly_robust(assignment, _outcome_by_arm(trainings[0], given.arm)[:, ~lonely])
+    return replace(campaign, assignment=assignment, balance=check_balance(campaign.trial, assignment, adjusted_for))
+
+
+def _doubly_robust(assignment: Assignment, expected: Floats) -> Assignment:
+    """With the baseline that makes a comparison right if either the chances or the outcomes `expected` by arm are.
+
+    One offer's predicted uplift is spread over both arms, so that it is averaged over all customers with no need of
+    weights. Several offers share their control group, which therefore cannot carry it.
+    """
+    arm, (control, *offers) = assignment.arm, expected
     baseline = control.copy()
     if len(offers) == 1 and assignment.weight is not None:
         share = np.where(arm, arm.mean(), arm.mean() - 1) / assignment.weight
         baseline += (arm - share) * (offers[0] - control)
-    balance = check_balance(campaign.trial, assignment, adjusted_for)
-    return replace(campaign, assignment=replace(assignment, baseline=baseline), balance=balance)
+    return replace(assignment, baseline=baseline)
 
 
 def _outcome_by_arm(training: Training, arm: Ints) -> Floats:

@@ -16,11 +16,12 @@ from upliftcore.decision.segment_value import SegmentValue, value_segments
 from upliftcore.decision.whatif import coupon_limits, strategies
 from upliftcore.evaluation.compare_models import one_offer
 from upliftcore.evaluation.comparison import Comparison
+from upliftcore.evaluation.offer_effects import offer_effects
 from upliftcore.explain.drivers import find_drivers
 from upliftcore.explain.segments import Segments, find_segments
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.reading.wording import counted
-from upliftcore.report import sheet, tables
+from upliftcore.report import outcomes, sheet, tables
 from upliftcore.report.page import render, today
 from upliftcore.report.sheet import Sheet
 from upliftcore.report.spreadsheet import excel_bytes
@@ -136,10 +137,37 @@ class Report:
     def checks(self) -> list[Check]:
         return health_checks(self.campaign, self.intended_share)
 
+    @cached_property
+    def offer_effects(self) -> pl.DataFrame:
+        """What each offer did to each outcome."""
+        return offer_effects(self.campaign)
+
+    @property
+    def harms(self) -> list[str]:
+        """Those of the list or, where there is none yet, of the offers."""
+        if self.decision:
+            return outcomes.harms(self.decision)
+        return outcomes.offer_harms(self.offer_effects, self.campaign, self.units)
+
+    @property
+    def side_effects(self) -> list[str]:
+        """What the list does to the other outcomes, and how they were read."""
+        said = outcomes.side_effects(self.decision) if self.decision else None
+        return [*filter(None, [said]), *outcomes.notes(self.offer_effects, self.campaign)]
+
+    @cached_property
+    def _outcome_sheets(self) -> dict[str, Sheet]:
+        found = {
+            "Side effects": self.decision and outcomes.side_effects_sheet(self.decision),
+            "Offers and outcomes": outcomes.offers_sheet(self.offer_effects, self.campaign, self.units),
+        }
+        return {name: one for name, one in found.items() if one}
+
     @property
     def warnings(self) -> list[str]:
         doubt = money_sentences.unproven(self.decision) if self.decision else NO_COSTS
         return [
+            *self.harms,
             *filter(None, [doubt]),
             *sentences.caveats(self.campaign, self.comparison),
             *self.campaign.notes,
@@ -157,7 +185,8 @@ class Report:
         limit = (
             money_sentences.coupon_limit(*coupon_limits(chosen), chosen.economics) if len(chosen.terms) == 1 else None
         )
-        return list(filter(None, [money_sentences.simpler_plan(chosen), money_sentences.spending(chosen), limit]))
+        plan, spending = money_sentences.simpler_plan(chosen), money_sentences.spending(chosen)
+        return list(filter(None, [outcomes.net_profit(chosen), plan, spending, limit]))
 
     @property
     def assumptions(self) -> list[str]:
@@ -184,6 +213,7 @@ class Report:
         sheets = {} if plans is None else {"Strategies": tables.strategies(plans, self.units)}
         if self.segment_value:
             sheets["Segments"] = tables.segments(self.segment_value, self.units)
+        sheets |= self._outcome_sheets
         return sheets | {
             "Checks": tables.health(self.checks),
             "Deciles": tables.deciles(self.deciles, self.units),
@@ -233,6 +263,8 @@ class Report:
             "set_aside": sum(len(one.rows) for one in campaign.set_aside) + campaign.trial.in_two_arms,
             "unbalanced": campaign.unbalanced,
             "effect": asdict(campaign.effect),
+            "other_outcomes": list(campaign.others),
+            "offer_effects": self.offer_effects.to_dicts(),
             "checks": [asdict(check) for check in self.checks],
             "leaderboard": self.comparison.leaderboard.to_dicts(),
             "targeting_helps": self.comparison.targeting_helps,
@@ -247,6 +279,7 @@ class Report:
                 "gain": asdict(chosen.gain),
                 "cost": asdict(chosen.cost),
                 "break_even_uplift": chosen.break_even_uplift,
+                "side_effects": chosen.side_effects.to_dicts(),
                 "economics": asdict(chosen.economics),
                 "sentence": self.headline,
             },
@@ -261,14 +294,23 @@ class Report:
 
     def text(self) -> str:
         campaign, units = self.campaign, self.units
+
+        def outcome_table(name: str) -> str | None:
+            if (found := self._outcome_sheets.get(name)) is None:
+                return None
+            return f"{name}. {glossary.OUTCOME_TABLES[name]}\n{found.with_ranges().plain()}"
+
         paragraphs = [
             "\n".join([*sentences.reading(campaign.trial), *sentences.roles(campaign)]),
             self._effect(self.comparison),
+            outcome_table("Offers and outcomes"),
             self._verdict(self.comparison),
             self._leaderboard.plain(),
             tables.deciles(self.deciles, units)
             .only("Decile", "Customers", self.units.heading(), "SE", "Profit", "Verdict", "Send")
             .plain(),
+            outcome_table("Side effects"),
+            " ".join(self.side_effects),
             "".join(f"{line}. " for line in self.assumptions).strip(),
             *self._findings("too little data"),
             *self.warnings,
@@ -310,6 +352,7 @@ class Report:
             "Analyst's note": [line for line in self.note.splitlines() if line.strip()],
             "Take care": self.warnings,
             "Who responds": self.who_responds,
+            "Side effects": self.side_effects,
             "Assumptions": self.assumptions,
         }
         rows = [(name * (not i), line) for name, lines in summary.items() for i, line in enumerate(lines)]

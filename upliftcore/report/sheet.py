@@ -56,6 +56,8 @@ class SheetColumn:
     """The number format that shows the values as `show` does."""
     suffix: str = ""
     """Their unit, such as " per 100". A workbook adds it to a title that lacks it."""
+    shows: Sequence[Callable[[Any], str] | None] = ()
+    """In place of `show`, where each row has its own unit."""
 
     @property
     def style(self) -> str:
@@ -108,6 +110,13 @@ def amount(
     )
 
 
+def stacked(cells: Sequence[SheetColumn]) -> SheetColumn:
+    """Columns of one row each, one above the other. Each keeps its own unit and rounding."""
+    ends = [pl.concat(end) for end in zip(*(one.interval for one in cells if one.interval), strict=True)]
+    column = replace(cells[0], values=pl.concat(one.values for one in cells), shows=[one.show for one in cells])
+    return replace(column, interval=(ends[0], ends[1]) if ends else None, excel="", suffix="")
+
+
 @dataclass(frozen=True)
 class Sheet:
     columns: list[SheetColumn]
@@ -134,7 +143,7 @@ class Sheet:
     def plain(self) -> str:
         """Lined up for a terminal."""
         columns = [
-            [column.title, *(_shown(column, value).replace("\n", ", ") for value in column.values)]
+            [column.title, *(_shown(column, i, value).replace("\n", ", ") for i, value in enumerate(column.values))]
             for column in self.columns
         ]
         aligned = [
@@ -142,6 +151,10 @@ class Sheet:
             for column, cells in zip(self.columns, columns, strict=True)
         ]
         return "\n".join("  ".join(row).rstrip() for row in zip(*aligned, strict=True))
+
+    def with_ranges(self) -> "Sheet":
+        """For a terminal, where a range is written out beside its figure."""
+        return Sheet([_with_range(column) for column in self.columns])
 
     def only(self, *starts: str) -> "Sheet":
         return Sheet([column for column in self.columns if column.title.startswith(starts)], self.marked)
@@ -152,13 +165,28 @@ def _heading(column: SheetColumn) -> str:
     return f'<th scope="col" class="{column.style}"{tip}>{escape(column.title)}</th>'
 
 
-def _shown(column: SheetColumn, value: Any) -> str:
-    return column.missing if value is None else (column.show or str)(value)
+def _shown(column: SheetColumn, row: int, value: Any) -> str:
+    show = column.shows[row] if column.shows else column.show
+    return column.missing if value is None else (show or str)(value)
+
+
+def _ranges(column: SheetColumn) -> list[str]:
+    ends = zip(*column.interval, strict=True) if column.interval else [(None, None)] * len(column.values)
+    return [
+        "" if low is None or low == high else f"{_shown(column, i, low)} to {_shown(column, i, high)}"
+        for i, (low, high) in enumerate(ends)
+    ]
+
+
+def _with_range(column: SheetColumn) -> SheetColumn:
+    each = enumerate(zip(column.values, _ranges(column), strict=True))
+    cells = [_shown(column, i, value) + f" ({ends})" * bool(ends) for i, (value, ends) in each]
+    return text(f"{column.title} (95% range)", cells) if column.interval else column
 
 
 def _cells(column: SheetColumn) -> list[str]:
-    cells = [escape(_shown(column, value)) for value in column.values]
-    for i, (low, high) in enumerate(zip(*column.interval, strict=True) if column.interval else ()):
-        if low is not None and low != high:
-            cells[i] += f"<small>{escape(_shown(column, low))} to {escape(_shown(column, high))}</small>"
+    cells = [escape(_shown(column, i, value)) for i, value in enumerate(column.values)]
+    cells = [
+        cell + f"<small>{escape(ends)}</small>" * bool(ends) for cell, ends in zip(cells, _ranges(column), strict=True)
+    ]
     return [f'<td class="{column.style}" data-title="{escape(column.title)}">{cell}</td>' for cell in cells]

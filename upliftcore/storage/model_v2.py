@@ -6,15 +6,16 @@ from datetime import date
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, field
 from msgspec.structs import asdict
 
 from upliftcore.arrays import Floats
 from upliftcore.data.audience import Audience, Condition
 from upliftcore.data.exports.choices import ExportChoices, History, Recipe
+from upliftcore.decision.economics import Economics
 from upliftcore.lists.calibration import Calibration
 from upliftcore.lists.cut_off import Sketch
-from upliftcore.lists.policy import OfferModel, Origin, Policy
+from upliftcore.lists.policy import OfferModel, Origin, Policy, PricedModel
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.models.purchases import PurchaseModel, PurchaseRate
 from upliftcore.models.uncompared import LookAlikes, Trait, Uncompared
@@ -39,12 +40,28 @@ class PurchaseRateV2(Stored, frozen=True, tag="rate"):
         return PurchaseRate(self.treated_share, outcomes=self.outcomes, rates=self.rates)
 
 
+class TermsV2(TermsV1, frozen=True):
+    outcome_costs: dict[str, float] = field(default_factory=dict)
+
+    def load(self) -> Economics:
+        return replace(TermsV1.load(self), outcome_costs=self.outcome_costs)
+
+
+class PricedV2(Stored, frozen=True):
+    name: str
+    outcome: OutcomeV1
+    uplifts: tuple[AutoV1, ...]
+
+    def load(self) -> PricedModel:
+        return PricedModel(self.name, self.outcome.load(), tuple(one.load() for one in self.uplifts))
+
+
 class OfferV2(Stored, frozen=True):
     name: str
     outcome: OutcomeV1
     uplift: AutoV1
     purchases: PurchaseModelV2 | PurchaseRateV2
-    terms: TermsV1
+    terms: TermsV2
 
 
 class EstimateV2(Stored, frozen=True):
@@ -64,9 +81,12 @@ class SketchV2(Stored, frozen=True):
     held_out: Floats
     purchases: Floats
     value: Floats | None
+    others: dict[str, Floats] = field(default_factory=dict)
 
     def load(self) -> Sketch:
-        return Sketch(uplift=self.uplift, held_out=self.held_out, purchases=self.purchases, value=self.value)
+        return Sketch(
+            self.uplift, held_out=self.held_out, purchases=self.purchases, value=self.value, others=self.others
+        )
 
 
 class OriginV2(Stored, frozen=True):
@@ -185,11 +205,13 @@ class ModelV2(Stored, frozen=True):
     overrun: float
     constant_uplift: tuple[float, ...]
     origin: OriginV2 | None
-    tested_terms: tuple[TermsV1, ...]
+    tested_terms: tuple[TermsV2, ...]
     recipe: RecipeV2 | None
     audience: tuple[ConditionV2, ...]
     calibrations: tuple[CalibrationV2, ...]
     uncompared: UncomparedV2
+    other_outcomes: tuple[str, ...] = ()
+    priced: tuple[PricedV2, ...] = ()
 
     @classmethod
     def of(cls, policy: Policy) -> Self:
@@ -201,7 +223,7 @@ class ModelV2(Stored, frozen=True):
                 stored(bought, PurchaseModelV2)
                 if isinstance(bought, PurchaseModel)
                 else stored(bought, PurchaseRateV2),
-                stored(terms, TermsV1),
+                stored(terms, TermsV2),
             )
             for offer, terms in zip(policy.scorer.offers, policy.terms, strict=True)
             for bought in [offer.purchases]
@@ -216,18 +238,21 @@ class ModelV2(Stored, frozen=True):
             overrun=policy.overrun,
             constant_uplift=policy.constant_uplift,
             origin=None if policy.origin is None else stored(policy.origin, OriginV2),
-            tested_terms=stored(policy.tested_terms, tuple[TermsV1, ...]),
+            tested_terms=stored(policy.tested_terms, tuple[TermsV2, ...]),
             recipe=stored(policy.scorer.recipe, RecipeV2) if policy.scorer.recipe else None,
             audience=tuple(stored(one, ConditionV2) for one in policy.audience.conditions),
             calibrations=stored(policy.calibrations, tuple[CalibrationV2, ...]),
             uncompared=stored(policy.scorer.uncompared, UncomparedV2),
+            other_outcomes=policy.scorer.other_outcomes,
+            priced=stored(policy.scorer.priced, tuple[PricedV2, ...]),
         )
 
     def load(self) -> Policy:
         offers = tuple(OfferModel(o.name, o.outcome.load(), o.uplift.load(), o.purchases.load()) for o in self.offers)
         recipe = self.recipe.load() if self.recipe else None
+        scorer = replace(self.columns.scorer(offers), recipe=recipe, uncompared=self.uncompared.load())
         return Policy(
-            scorer=replace(self.columns.scorer(offers), recipe=recipe, uncompared=self.uncompared.load()),
+            scorer=replace(scorer, other_outcomes=self.other_outcomes, priced=tuple(one.load() for one in self.priced)),
             terms=tuple(offer.terms.load() for offer in self.offers),
             cut_off={"everyone": -math.inf, "nobody": math.inf}[self.cut_off]
             if isinstance(self.cut_off, str)

@@ -26,6 +26,6 @@ def load_model(source: str | Path | bytes) -> Policy:
         if len(policy.terms) != len(policy.offers) or not policy.overrun >= 1:
             raise ValueError("its costs do not fit its offers")
         policy.at(contact_cost=policy.economics.contact_cost + 1)
-    except (ValueError, IndexError, TypeError, ZeroDivisionError) as error:
+    except (ValueError, LookupError, TypeError, ZeroDivisionError) as error:
         raise MODEL.damaged(error) from None
     return policy

@@ -179,6 +179,7 @@ class CostsV1(Part, frozen=True):
     offers: dict[str, OfferCostsV1] = field(default_factory=dict)
     any_offer: OfferCostsV1 = OfferCostsV1()
     label_costs: bool = False
+    outcome_costs: dict[str, Amount] = field(default_factory=dict)
 
 
 class ListOptionsV1(Part, frozen=True):

@@ -9,9 +9,11 @@ import polars as pl
 from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.data.checks.binning import as_bins, as_numbers, explained, gap_z
 from upliftcore.data.checks.containing import includes_outcome
+from upliftcore.data.design.names import is_a_response
 from upliftcore.data.guessing import PREDATES, named_after_send, words
 
 _CHANCE = 1e-5  # per column and sign, so that even a wide table rarely has a false suspect
+_MOVED = 4.26  # standard errors, for that chance
 _DETERMINES = 0.8  # share of variance, for an arm or a yes/no
 _REPEATS = 0.99  # rank correlation with an amount; past spend can be a strong predictor and still be innocent
 _STRAY = 0.02  # "only" tolerates a few dirty cells: this many for each that a fair share would give
@@ -54,7 +56,14 @@ class LeakScreen:
             return "It seems to include the outcome, as a total does if it is worked out after the campaign."
         if control is not None and self._on_the_way_to_buying(title, filled, control):
             return "Every buyer has it, so it is probably a step on the way to buying, or part of the outcome."
+        if is_a_response(title) and any(self._gap(filled, offer) > _MOVED for offer in self._arms[1:]):
+            return "It is higher with an offer, and its name says that it came after the send."
         return "Its name says that it came after the send." if named_after_send(title) else None
+
+    def _gap(self, filled: Floats, offer: Bools) -> float:
+        """One of several offers against the control group. It need not be the offer that is studied."""
+        pair = offer | self._arms[0]
+        return gap_z(filled[pair], offer[pair])
 
     def _tied_to_arm(self, values: Floats, bins: Ints) -> str | None:
         """Such a column may have come after the send, or have decided who got the offer."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from upliftcore.arrays import Floats
+from upliftcore.arrays import Floats, Ints
 from upliftcore.data.checks.cells import missing_code
 from upliftcore.data.design import names
 from upliftcore.data.guessing import EARLIER, guess_lower_is_better, guess_money, words
@@ -30,8 +30,13 @@ class OtherOutcome:
     @property
     def lower_is_better(self) -> bool | None:
         """By its name. None if that does not say."""
-        lower = guess_lower_is_better(self.name)
-        return lower if lower or names.is_an_outcome(self.name) else None
+        return guess_lower_is_better(self.name, usually=False if names.is_an_outcome(self.name) else None)
+
+    def added_up(self, rows: Ints, customer: Ints, count: int) -> Floats:
+        """These rows, for each of `count` customers. A yes in any row is a yes, and no value at all is not known."""
+        values = self.values[rows]
+        total, known = (np.bincount(customer, one, count) for one in (np.nan_to_num(values), ~np.isnan(values)))
+        return np.where(known > 0, np.sign(total) if self.kind == "yes/no" else total, np.nan)
 
 
 def read_column(table: Table, name: str) -> OtherOutcome:
@@ -64,19 +69,30 @@ def read_other_outcome(trial: Trial, name: str) -> OtherOutcome:
     whole = read_column(trial.table, name)
     values, note = whole.values[trial.rows], whole.note
     if trial.added is not None and (whole.kind == "yes/no" or name in (trial.order_columns or ())):
-        rows, customer = trial.added  # an amount that is the same on all of a customer's rows is already their total
-        total = np.bincount(customer, np.nan_to_num(whole.values[rows]))
-        known = np.bincount(customer, ~np.isnan(whole.values[rows])) > 0
-        values = np.where(known, np.sign(total) if whole.kind == "yes/no" else total, np.nan)
+        # An amount that is the same on all of a customer's rows is already their total.
+        values = whole.added_up(*trial.added, len(values))
     unknown = np.isnan(values)
     if unknown[trial.arm == 0].all():  # only a send could have set it
         values, note = np.nan_to_num(values), f"{quoted(name)} is blank without the offer, so a blank counts as zero."
     elif unknown.mean() > 0.005:
         note = (
             f"{quoted(name)} is not known for {counted(int(unknown.sum()), 'customer')}, who are taken to have done "
-            "as the rest of their arm did. If a blank means that nothing happened, fill it in with 0."
+            "as others like them did. If a blank means that nothing happened, fill it in with 0."
         )
     return OtherOutcome(name, values, whole.kind, note)
+
+
+def stand_in(values: Floats, group: Ints, weight: Floats, chance: Floats | float = 1.0) -> Floats:
+    """Values with no NaN, whose weighted means are those of the known, and whose noise is no less.
+
+    An unknown gets its group's mean, and a known one's distance from that is stretched to stand for the unknown:
+    augmented inverse-probability weighting. `chance` is in proportion to each one's chance of being known.
+    """
+    stretch, known = ~np.isnan(values) / chance, np.nan_to_num(values)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        stretch = stretch * (np.bincount(group, weight) / np.bincount(group, weight * stretch))[group]
+        mean = (np.bincount(group, weight * stretch * known) / np.bincount(group, weight))[group]
+    return np.asarray(mean + stretch * (known - mean))
 
 
 def looks_like_an_outcome(trial: Trial, name: str, *, said: bool) -> bool:

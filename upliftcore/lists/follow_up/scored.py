@@ -87,7 +87,7 @@ def check_policy(policy: Policy, record: Record, options: FollowUpOptions) -> No
         )
     for name, terms in zip(policy.offers, policy.terms, strict=True):
         rows = sent.filter(pl.col("offer") == name)
-        if rows.is_empty() or terms.depends_on_purchases or terms.value_column:
+        if rows.is_empty() or terms.depends_on_purchases or terms.value_column or terms.prices:
             continue
         uplift, profit = rows["uplift"].to_numpy(), rows["expected_profit"].to_numpy()
         ours, cost = terms.expect(uplift, None, 1.0)

@@ -50,3 +50,9 @@ TYPES = {
 def uplift(lower_is_better: bool) -> str:
     """What the figure under `Units.heading` is."""
     return AVOIDED if lower_is_better else UPLIFT
+
+
+OUTCOME_TABLES = {
+    "Side effects": "What the list does to the other outcomes, measured as its profit is.",
+    "Offers and outcomes": "Plain differences from the control group, over all the test's customers.",
+}

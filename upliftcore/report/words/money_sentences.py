@@ -184,6 +184,7 @@ def assumptions(offers: Sequence[str], terms: Sequence[Economics], kind: str) ->
     lines = [f"Margin: {margin}", *(each if len(each) > 1 else coupon_terms(economics))]
     extras = (("Fixed cost", economics.fixed_cost or None), ("Budget", economics.budget))
     lines += [f"{name}: {unit.exact(amount)}" for name, amount in extras if amount is not None]
+    lines += [f'Each "{name}" costs {unit.exact(price)}' for name, price in economics.prices.items()]
     return lines + ([f"At most {counted(economics.max_sends, 'send')}"] if economics.max_sends is not None else [])
 
 

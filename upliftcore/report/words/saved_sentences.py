@@ -39,6 +39,7 @@ _CHOICES: dict[str, str | dict[object, str]] = {
     "include": "{} may be targeted on, in spite of a warning",
     "unused": "nobody is targeted on {}",
     "scores": "the scores to judge are {}",
+    "other_outcomes": "the other outcomes are {}",
     "intended_share": "the share meant to get the offer is {}",
 }
 

@@ -83,6 +83,7 @@ def roles(campaign: Campaign) -> list[str]:
         how_it_was_run(campaign),
         arms(campaign),
         f"Features, taken as known before the send: {listed(campaign.features, 30) or 'none'}.",
+        *[f"Other outcomes, from after the send: {listed(list(campaign.others), 30)}."] * bool(campaign.others),
         *left_out,
     ]
 
