@@ -92,3 +92,10 @@ def test_a_free_coupon_is_ruled_out_only_by_the_whole_range():
     assert said == (
         "This list may not pay even with a free coupon. Sending to everyone does not pay even with a free coupon."
     )
+
+
+def test_the_verdict_of_a_half_holdout_names_what_it_rests_on():
+    frame = uc.simulate("coupon", 3000)
+    frame = frame.with_columns(outcome=pl.col("outcome") + 3 * pl.col("age") * pl.col("treated"))
+    comparison = uc.compare_models(uc.load_campaign(frame), ["auto"], holdout=True)
+    assert 'This rests mainly on "age"' in uc.Report(comparison).text()

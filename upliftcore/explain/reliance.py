@@ -24,8 +24,10 @@ def ranking_columns(comparison: Comparison) -> list[str]:
 
 
 def _stepwise(comparison: Comparison) -> list[str]:
-    rows = sample_rows(len(comparison.uplift), 5000)
-    left = comparison.scores[comparison.primary].gather(rows).rank().to_numpy().astype(float)
+    rows = sample_rows(comparison.frame.height, 5000)
+    left = (
+        pl.Series(comparison.models[comparison.primary].score[comparison.judged][rows]).rank().to_numpy().astype(float)
+    )
     bins = {
         name: as_bins(as_numbers(column.gather(rows)), _TENTHS, ordered=column.dtype != pl.String)
         for name, column in each_column(comparison.frame)
