@@ -60,6 +60,10 @@ def score(model: str, paths: tuple[str, ...], out: str, **given: Any) -> None:
     with progress_bar("Scoring", always=True) as progress:
         made = score_file(policy, file, out, how, options, progress)
     click.echo("\n".join([list_sentences.headline(made), *list_sentences.measuring(made)]))
+    if made.counts["held back"]:
+        click.echo(
+            f"The seed was {how.seed}. Give the next campaign another (--seed), or the same people are held back."
+        )
     echo_checks(made)
     counts = ", ".join(f"{count:,} {status}" for status, count in made.counts.items() if count)
     click.echo(f"ID column: {made.options.customer_id or 'none'}. Wrote {out}: {counts}.")

@@ -226,6 +226,7 @@ class FollowUpV1(Part, frozen=True):
     repeats: Literal["add"] | None = None
     ids: Literal["exact", "loose"] | None = None
     accept_scores: bool = False
+    accept_day: bool = False
 
 
 class SettingsV1(Part, frozen=True):

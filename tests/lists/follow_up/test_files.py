@@ -124,7 +124,7 @@ def test_an_orders_export_counts_only_the_window(month):
     assert earned(month, orders, sent_on="2026-09-01") == pytest.approx(expected, abs=5)
 
 
-def test_the_days_counted_are_stated_and_cannot_predate_the_list():
+def test_the_days_counted_are_stated_and_cannot_predate_the_list(tmp_path, monkeypatch):
     exports = uc.simulate_exports(1500)
     comparison = uc.compare_models(uc.load_campaign(uc.assemble(**exports, days=14)), ["auto"])
     model = uc.make_policy(uc.recommend(comparison, uc.Economics(0.3, 0.01)))
@@ -134,6 +134,18 @@ def test_the_days_counted_are_stated_and_cannot_predate_the_list():
     assert "Counted the orders in the 14 days from 31 October 2025." in words.notes(result)
     with pytest.raises(uc.InputError, match="cannot have been sent on 2025-10-01"):
         uc.follow_up(model, made, exports["orders"], today, sent_on="2025-10-01")
+    with pytest.raises(uc.Question, match="9 days before 2025-11-10"):
+        uc.follow_up(model, made, exports["orders"], today, sent_on="2025-11-10")
+
+    monkeypatch.chdir(tmp_path)
+    uc.save_model(model, "model")
+    for name, frame in (exports | {"list": made.frame}).items():
+        frame.write_csv(name)
+    command = (
+        "follow-up model list orders --sent-on 2025-10-31 --customers orders --customers customers --as-of 2025-11-01"
+    )
+    found = json.loads(CliRunner().invoke(commands, f"{command} --json", catch_exceptions=False).stdout)
+    assert found["earned"]["value"] == pytest.approx(result.earned.value)
 
 
 def test_the_wrong_model_costs_or_customers_are_noticed(month):
@@ -235,3 +247,17 @@ def test_the_event_that_was_counted_is_named():
         "customer_id", tier=(pl.col("spend") > 110).replace_strict({True: "gold", False: "tin"})
     )
     assert 'Extra "tier: gold" per 100' in words.as_text(uc.follow_up(model, month.made, results, success="gold"))
+
+
+def test_a_day_of_the_send_that_is_too_late_is_asked_about(month):
+    days, sent = (date(2026, 8, 1), date(2026, 9, 2), date(2026, 10, 20)), month.made["send"]
+    orders = pl.concat(
+        month.results.select(
+            "customer_id", amount=50 + pl.col("spend").shuffle(i) / 9 + 7 * sent * (i == 1), order_date=day
+        )
+        for i, day in enumerate(days)
+    )
+    assert holds(uc.follow_up(policy(), month.made, orders, sent_on="2026-09-01").effect, 7)
+    with pytest.raises(uc.Question, match="In the 7 days before 2026-09-08, those sent the offer already spent more"):
+        uc.follow_up(policy(), month.made, orders, sent_on="2026-09-08")
+    assert uc.follow_up(policy(), month.made, orders, sent_on="2026-09-08", accept_day=True).effect.value == 0

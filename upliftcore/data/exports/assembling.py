@@ -108,6 +108,14 @@ def named_files(files: Iterable[Source]) -> dict[str, Source]:
     return {str(one) if isinstance(one, str | Path) else f"file {place}": one for place, one in enumerate(files, 1)}
 
 
+def sort_keywords(given: Mapping[str, Any], function: str, *kinds: Any) -> list[dict[str, Any]]:
+    """For each of these dataclasses, the keywords that are its fields. Any other is refused."""
+    known = [{one.name for one in fields(kind)} for kind in kinds]
+    if unknown := sorted(set(given).difference(*known)):
+        raise InputError(f"{function} has no keyword {listed(unknown, 'or')}. See help(upliftcore.{function}).")
+    return [{name: given[name] for name in given.keys() & names} for names in known]
+
+
 def assemble(
     *files: Source,
     sends: Source | None = None,
@@ -122,10 +130,7 @@ def assemble(
     columns. With no send log, the table is of today's customers, with the features of `recipe` if one is given.
     `choices` takes the fields of `ExportChoices`, such as `days`, and of `ReadOptions`. See docs/exports.md.
     """
-    reading, known = ({field.name for field in fields(kind)} for kind in (ReadOptions, ExportChoices))
-    if unknown := sorted(choices.keys() - reading - known):
-        raise InputError(f"assemble has no keyword {listed(unknown, 'or')}. The keywords are in docs/exports.md.")
-    options = ReadOptions(**{name: choices.pop(name) for name in reading & choices.keys()})
-    chosen = ExportChoices(**choices)
+    reading, exports = sort_keywords(choices, "assemble", ReadOptions, ExportChoices)
+    options, chosen = ReadOptions(**reading), ExportChoices(**exports)
     today = sends is None and (not files or recipe is not None or chosen.as_of is not None)
     return Exports(named_files(files), sends, orders, customers, today, recipe).build(options, chosen)

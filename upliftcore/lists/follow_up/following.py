@@ -1,15 +1,16 @@
 """The way in: a model, the list that it made, and what happened."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
+from datetime import date
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from upliftcore.data.exports.assembling import Exports
+from upliftcore.data.exports.assembling import Exports, sort_keywords
 from upliftcore.data.exports.choices import NONE, ExportChoices
 from upliftcore.data.exports.table import Assembled
-from upliftcore.errors import InputError
+from upliftcore.errors import InputError, Question
 from upliftcore.lists.building import SendList
 from upliftcore.lists.follow_up.options import FollowUpOptions
 from upliftcore.lists.follow_up.record import KINDS, Record, read_record, unzipped
@@ -18,9 +19,12 @@ from upliftcore.lists.follow_up.results import read_results
 from upliftcore.lists.follow_up.scored import check_policy, read_scored
 from upliftcore.lists.policy import Policy
 from upliftcore.reading import ReadOptions, Source, Table, read_table
-from upliftcore.reading.wording import listed, quoted
+from upliftcore.reading.wording import counted, quoted
 
 _HALF = "half of the list"
+_LOOK_BACK = (1, 3, 7, 14, 28)  # days
+_BEYOND_CHANCE = 3.5  # standard errors, which one of those five exceeds in about 1 of 500 fair sends
+_USUAL_WAIT = 7  # days from making a list to sending it
 
 
 class EarlySend(InputError):
@@ -36,16 +40,11 @@ def follow_up(
     for retraining. `results` has a row per customer or, with `sent_on`, is an orders export. `choices` takes the fields
     of `FollowUpOptions`, `ReadOptions` and, for orders, `ExportChoices`. See docs/follow-up.md.
     """
-    own, reading, orders = (
-        {one.name for one in fields(kind)} for kind in (FollowUpOptions, ReadOptions, ExportChoices)
-    )
-    if unknown := sorted(choices.keys() - own - reading - orders):
-        raise InputError(f"follow_up has no keyword {listed(unknown, 'or')}. The keywords are in docs/follow-up.md.")
-    options, how, exports = ({key: choices[key] for key in choices.keys() & names} for names in (own, reading, orders))
+    options, how, exports = sort_keywords(choices, "follow_up", FollowUpOptions, ReadOptions, ExportChoices)
     record = read_record(
         read_table(sent_list.frame if isinstance(sent_list, SendList) else unzipped(sent_list), kinds=KINDS)
     )
-    if exports.keys() - own:
+    if exports.keys() - options.keys():
         chosen = order_choices(policy, record, replace(ExportChoices(days=usual_days(policy)), **exports))
         happened: Table = orders_of(policy, record, results).build(ReadOptions(**how), chosen)
     else:
@@ -82,15 +81,38 @@ def measure_list(
         raise InputError(f"Profit depends on each customer's {quoted(name)}. Give the file that was scored, too.")
     outcomes = read_results(record, results, policy.scorer, options)
     scored = None if customers is None else read_scored(policy, record, customers, options)
-    _check_send_day(results, customers)
-    return FollowUp(policy, record, outcomes, scored)
+    result = FollowUp(policy, record, outcomes, scored)
+    if isinstance(results, Assembled) and (sent_on := results.choices.sent_on):
+        _check_send_day(result, sent_on, customers.as_of if isinstance(customers, Assembled) else None, options)
+    return result
 
 
-def _check_send_day(results: Table, customers: Table | None) -> None:
-    sent_on = results.choices.sent_on if isinstance(results, Assembled) else None
-    as_of = customers.as_of if isinstance(customers, Assembled) else None
-    if sent_on and as_of and (as_of - sent_on).days > 1:  # an export made on the day of the send is as of the next
+def _check_send_day(result: FollowUp, sent_on: date, as_of: date | None, options: FollowUpOptions) -> None:
+    """With the wrong day, the window misses some of the effect. `as_of` is where the list's own history ends."""
+    if as_of and (as_of - sent_on).days > 1:  # an export made on the day of the send is as of the next
         raise EarlySend(
             f"The list was made from history up to {as_of}, so it cannot have been sent on {sent_on}. "
             "Correct the day of the send."
         )
+    if not options.accept_day and (sign := _sign_of_an_earlier_send(result, sent_on, as_of)):
+        raise Question(
+            f"{sign} If the list went out before {sent_on}, correct the day of the send, or some of what it earned "
+            "will be missed.",
+            option="accept_day",
+            choices={"That day is right: go on": True},
+        )
+
+
+def _sign_of_an_earlier_send(result: FollowUp, sent_on: date, as_of: date | None) -> str | None:
+    longest = result.outcomes.daily.before if result.outcomes.daily else 0
+    for days in sorted({min(days, longest) for days in _LOOK_BACK} - {0}):
+        lead = result.lead_before(days)
+        if abs(lead.value) > _BEYOND_CHANCE * lead.cautious_se:
+            return (
+                f"In the {counted(days, 'day')} before {sent_on}, those sent the offer already spent "
+                f"{'more' if lead.value > 0 else 'less'} than those held back, beyond chance. An earlier campaign that "
+                "held back the same people would do that too, and flatter this one."
+            )
+    if as_of and (waited := (sent_on - as_of).days) > _USUAL_WAIT:
+        return f"The list was made from history up to {as_of}, {waited} days before {sent_on}."
+    return None

@@ -27,6 +27,8 @@ class FollowUpOptions:
     """Whether 007 and 7 are different customers."""
     accept_scores: bool = False
     """Says that the model and the customers are those that made the list, though they do not give its scores."""
+    accept_day: bool = False
+    """Says that the day of the send is right, though there are signs of an earlier one."""
 
     def __post_init__(self) -> None:
         for name, allowed in _ANSWERS.items():

@@ -70,6 +70,12 @@ class FollowUp:
         daily = self.outcomes.daily
         return None if daily is None else measure_by_day(daily, lambda spend: self._per_send(spend[self._compared]))
 
+    def lead_before(self, days: int) -> Estimate:
+        """How much more those sent to spent in these days before the send. It needs results that are orders."""
+        assert (daily := self.outcomes.daily) is not None
+        spent = daily.spend.filter(pl.col("after").is_between(-days, -1))
+        return self._per_send(np.bincount(spent["send"], spent["spend"], daily.rows)[self._compared].astype(float))
+
     @cached_property
     def plain_effect(self) -> Estimate:
         """The difference in means between those sent to and those held back, as a pivot table gives it."""
