@@ -13,7 +13,7 @@ from upliftcore.data.assignment import Design
 from upliftcore.data.campaign import Campaign, build_campaign, usable_offers
 from upliftcore.data.checks.health import Check, health_checks
 from upliftcore.data.design.repeats import settle_repeats
-from upliftcore.data.exports.assembling import Exports
+from upliftcore.data.exports.assembling import Exports, table_or_exports
 from upliftcore.data.exports.by_day import UpliftByDay, uplift_by_day
 from upliftcore.data.exports.choices import ExportChoices
 from upliftcore.data.exports.layout import Layout
@@ -25,7 +25,7 @@ from upliftcore.decision.economics import Coupon, Economics
 from upliftcore.decision.label_costs import label_cost
 from upliftcore.decision.recommendation import Decision, allocate, recommend
 from upliftcore.decision.sliders import usual_coupon, usual_margin
-from upliftcore.errors import InputError, Question
+from upliftcore.errors import InputError
 from upliftcore.evaluation.compare_models import compare_offers, growing_comparison
 from upliftcore.evaluation.comparison import Comparison
 from upliftcore.evaluation.offer_effects import offer_effects
@@ -38,7 +38,7 @@ from upliftcore.lists.policy import Policy, ReferencePredictions, fit_scorer, ma
 from upliftcore.lists.send_list import own_list
 from upliftcore.models.propensity import settle_assignment
 from upliftcore.models.workers import Progress, quiet
-from upliftcore.reading import Kind, Source, Table, read_table
+from upliftcore.reading import Kind, Source, Table
 
 T = TypeVar("T")
 
@@ -82,18 +82,10 @@ class Analysis(Cache):
         """The file, or what is built from the exports. A workbook of exports is those, unless a sheet is chosen."""
         options, source = self.settings.reading, self.source
         if self.exports is None and not isinstance(source, Exports):
-            try:
-                return self.cached(
-                    "table", (options, kinds), lambda: read_table(source, options, name=self.name, kinds=kinds)
-                )
-            except Question as question:
-                if question.option == "sheet" and not kinds:
-                    name = self.name or "workbook"
-                    self._workbook = self.cached(
-                        "workbook", options, lambda: Exports({name: source}).if_a_test(options)
-                    )
-                if self.exports is None:
-                    raise
+            read = self.cached("table", (options, kinds), lambda: table_or_exports(source, options, self.name, kinds))
+            if isinstance(read, Table):
+                return read
+            self._workbook = read
         exports, choices = self._exports_and_choices()
         return self.cached("assembled", (exports, options, choices), lambda: exports.build(options, choices))
 

@@ -7,6 +7,7 @@ import click
 
 from upliftcore.analysis.settings import take
 from upliftcore.cli.options import Decorator, options, reading, said
+from upliftcore.data.exports import assembling
 from upliftcore.data.exports.assembling import Exports, named_files
 from upliftcore.data.exports.choices import ANSWERS, DETAILS, ExportChoices, Recipe
 from upliftcore.data.exports.layout import TITLES
@@ -117,9 +118,6 @@ def assemble(paths: tuple[str, ...], out: str, model: str | None, **given: Any) 
     recipe = load_model(model).scorer.recipe if model else None
     if model and recipe is None:
         raise InputError(_NO_RECIPE)
-    today = not given["sends"] and bool(not paths or model or given["as_of"])
-    exports, given = exports_from(paths, given, today=today, recipe=recipe), said(given)
-    table = exports.build(take(given, ReadOptions), take(given, ExportChoices))
-    with files.whole_file(out) as scratch:
-        files.write_frames([table.written], scratch)
+    table = assembling.assemble(*paths, recipe=recipe, **said(given))
+    files.write_table(table.written, out)
     click.echo(f"{describe(table)}\nWrote {out}.")

@@ -61,8 +61,7 @@ def gains(
     gaps = {other: best.gain_over(baseline, share) for other, baseline in others}
     if out:
         made = call_list(judged, calls, customers, settings.lists, settings.reading)
-        with files.whole_file(out) as scratch:
-            files.write_frames([made.frame], scratch)
+        files.write_table(made.frame, out)
         echo_checks(made, err=as_json)
     if as_json:
         summary = {

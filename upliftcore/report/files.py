@@ -81,6 +81,12 @@ def write_bytes(data: bytes, path: str | Path) -> None:
         scratch.write_bytes(data)
 
 
+def write_table(frame: pl.DataFrame, path: str | Path) -> None:
+    """Whole or not at all, in the format that the name ends in."""
+    with whole_file(path) as scratch:
+        write_frames([frame], scratch)
+
+
 def save_model(policy: Policy, path: str | Path) -> None:
     """Write a policy to a file, whole or not at all."""
     write_bytes(model_bytes(policy), path)

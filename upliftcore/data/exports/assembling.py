@@ -14,7 +14,7 @@ from upliftcore.data.exports.orders.features import feature_names
 from upliftcore.data.exports.sources import Export, open_exports
 from upliftcore.data.exports.table import Assembled
 from upliftcore.errors import InputError, Question
-from upliftcore.reading import ReadOptions, Source
+from upliftcore.reading import Kind, ReadOptions, Source, Table, read_table
 from upliftcore.reading.wording import listed
 
 
@@ -59,11 +59,11 @@ class Exports:
         """The table, or the first thing that has to be settled before it can be built."""
         return build(self.pools(options), choices, self.recipe)
 
-    def if_a_test(self, options: ReadOptions) -> "Exports | None":
-        """These, if a send log and orders are plainly among them."""
+    def are_a_test(self, options: ReadOptions) -> bool:
+        """Whether a send log and orders are plainly among them."""
         with suppress(InputError):
-            return self if hold_a_test(self.pools(options)["orders_table"]) else None
-        return None
+            return hold_a_test(self.pools(options)["orders_table"])
+        return False
 
     def completed_by(self, files: Mapping[str, Source], options: ReadOptions) -> "Exports | None":
         """These and one more file, if just one of the two is the orders: they were given one after the other."""
@@ -91,6 +91,19 @@ class Exports:
         tables = {one for pools in list(self._opened.values()) for pool in pools.values() for one in pool}
         sizes = (len(one) if isinstance(one, bytes) else 0 for one in self.files.values())
         return sum(sizes) + sum(one.glance.nbytes for one in tables)
+
+
+def table_or_exports(
+    source: Source, options: ReadOptions, name: str | None, kinds: Mapping[str, Kind] | None
+) -> Table | Exports:
+    """A file's table. A workbook whose sheets are a test's exports is those, unless a sheet or columns are asked for."""
+    try:
+        return read_table(source, options, name=name, kinds=kinds)
+    except Question as question:
+        exports = Exports({name or "workbook": source})
+        if question.option == "sheet" and not kinds and exports.are_a_test(options):
+            return exports
+        raise
 
 
 def _orders_as_one(exports: list[Export]) -> list[Export]:

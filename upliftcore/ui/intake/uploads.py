@@ -139,7 +139,7 @@ def _dataset_of(files: dict[str, bytes]) -> Dataset:
     current = state.workspace().dataset
     if len(files) == 1 and current and isinstance(current.source, bytes) and current.name not in files:
         pair = {current.name: current.source} | files
-        if not current.jobs and Exports(pair).if_a_test(ReadOptions()):
+        if not current.jobs and Exports(pair).are_a_test(ReadOptions()):
             files = pair
     name = " + ".join(files)
     return Dataset(name, Exports(files) if len(files) > 1 else files[name])
