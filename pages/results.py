@@ -7,9 +7,10 @@ import streamlit as st
 from upliftcore.errors import InputError
 from upliftcore.lists.follow_up.result import FollowUp
 from upliftcore.lists.policy import Policy
+from upliftcore.reading.wording import joined
 from upliftcore.report import follow_up as words
 from upliftcore.report.charts import follow_up as charts
-from upliftcore.report.words import design_sentences, sentences
+from upliftcore.report.words import design_sentences
 from upliftcore.ui import downloads, state, text
 from upliftcore.ui.intake import uploads
 from upliftcore.ui.panels import follow_up, report
@@ -29,7 +30,7 @@ def model() -> Policy:
         uploads.model_uploader()
     fitted, _ = state.require_comparison()
     if state.decision_if_any(fitted) is None:
-        needs = f"Profit needs {sentences.joined(fitted.missing_costs())}, as they were when the list was made."
+        needs = f"Profit needs {joined(fitted.missing_costs())}, as they were when the list was made."
         state.missing(needs, "pages/break_even.py", "Set your costs on Break-even")
     try:
         with st.spinner("Training the model on the whole test…"):

@@ -11,8 +11,9 @@ from upliftcore.lists.options import ListOptions
 from upliftcore.lists.policy import Policy
 from upliftcore.lists.send_list import list_from_predictions, predict_list
 from upliftcore.reading import Table
+from upliftcore.reading.wording import joined, listed
 from upliftcore.report.report import Report
-from upliftcore.report.words import list_sentences, money_sentences, sentences
+from upliftcore.report.words import list_sentences, money_sentences
 from upliftcore.storage.saved_model import model_bytes
 from upliftcore.ui import controls, downloads, state, text
 from upliftcore.ui.intake import exports, reading, uploads
@@ -31,7 +32,7 @@ def todays_list(policy: Policy) -> None:
         text.caption(
             exports.needs_today(policy)
             or "One row per customer, with an ID and these columns, in any order: "
-            f"{sentences.listed(list(policy.kinds), 30)}."
+            f"{listed(list(policy.kinds), most=30)}."
         )
         return answer("Upload today's customers to get the list for the CRM.")
     if upload.from_a_project.get():
@@ -85,7 +86,7 @@ headline, decision, can_score = st.container(), state.decision_if_any(dataset), 
 state.caveats(comparison)
 if decision is None:
     with headline:
-        text.answer(f"A list needs {sentences.joined(dataset.missing_costs())}.")
+        text.answer(f"A list needs {joined(dataset.missing_costs())}.")
     st.page_link("pages/break_even.py", label="Set your costs on Break-even", icon=":material/arrow_forward:")
 else:
     text.caption("From the test:", money_sentences.decision(decision))

@@ -14,6 +14,7 @@ from upliftcore.data.trial import Roles
 from upliftcore.lists.call_list import Capacity, call_list
 from upliftcore.lists.options import ListOptions
 from upliftcore.reading import ReadOptions
+from upliftcore.reading.wording import listed
 from upliftcore.report import files, tables
 from upliftcore.report.report import finite
 from upliftcore.report.words import glossary, sentences
@@ -78,7 +79,7 @@ def gains(
             )
         )
         return
-    used = f"Features, taken as known in time: {sentences.listed(responses.features, 30)}." if judged.model else ""
+    used = f"Features, taken as known in time: {listed(responses.features, most=30)}." if judged.model else ""
     lines = [sentences.capacity(best, share, responses.outcome), sentences.ks_peak(best), glossary.REACH_ONLY]
     if judged.runs_backwards(name):
         lines.insert(2, f'To turn it round, {"drop" if name in reverse else "add"} --reverse "{name}".')

@@ -12,6 +12,7 @@ import polars as pl
 from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.data.assignment import Assignment, Design, SetAside
 from upliftcore.data.checks.balance import ALPHA, Balance
+from upliftcore.data.checks.cells import flag_column, number_column, take_rows
 from upliftcore.data.checks.checklist import ColumnChoices
 from upliftcore.data.design.chances import FEWEST_IN_AN_ARM, assign
 from upliftcore.data.exports.table import Assembled
@@ -22,8 +23,8 @@ from upliftcore.data.trial import Trial, match_arm
 from upliftcore.errors import InputError
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.metrics.sums import CONTROL, TREATED, Sample
-from upliftcore.reading import Table, yes_no
-from upliftcore.reading.wording import counted, listed, quoted
+from upliftcore.reading import Table
+from upliftcore.reading.wording import listed, quoted
 
 
 @dataclass(frozen=True)
@@ -243,7 +244,7 @@ class Campaign:
     def ids(self) -> pl.Series | None:
         """Exactly as typed."""
         name = self.trial.customer_id
-        return None if name is None else _take(self.trial.table.as_typed(name), self.rows)
+        return None if name is None else take_rows(self.trial.table.as_typed(name), self.rows)
 
     def frame(self) -> pl.DataFrame:
         return feature_frame(self.trial.table, self.features, self.rows)
@@ -270,42 +271,9 @@ class Campaign:
         return name
 
 
-def _take(column: pl.Series, rows: Ints) -> pl.Series:
-    return column if len(rows) == len(column) else column.gather(rows)
-
-
 def feature_frame(table: Table, features: Iterable[str], rows: Ints) -> pl.DataFrame:
-    return pl.DataFrame({name: _take(table.column(name), rows) for name in features})
-
-
-def number_column(table: Table, name: str, rows: Ints) -> Floats:
-    """A column that must have a number in each of these rows."""
-    column = _take(table.amounts(name), rows)
-    if not column.dtype.is_numeric():
-        raise InputError(
-            f'Column "{name}" must hold numbers, but holds "{column.drop_nulls().first()!s}". Choose another.'
-        )
-    if column.has_nulls():
-        row = table.row_number(int(rows[column.is_null().arg_max() or 0]))
-        raise InputError(
-            f'Column "{name}" is blank in {counted(column.null_count(), "row")}, the first in row {row}. Fill them in.'
-        )
-    return column.cast(pl.Float64).to_numpy()
-
-
-def flag_column(table: Table, name: str) -> Bools:
-    """A yes/no column, in which blank means no."""
-    column = table.column(name)
-    answers = yes_no(column)
-    if column.null_count() == len(column):
-        return np.zeros(len(column), dtype=bool)
-    if answers is None:
-        odd = next(
-            value for value in column.drop_nulls().unique(maintain_order=True) if yes_no(pl.Series([value])) is None
-        )
-        row = table.row_number((column == odd).arg_max() or 0)
-        raise InputError(f'Column "{name}" must be yes, no or blank, but row {row} holds "{odd}". Correct those cells.')
-    return answers.fill_null(False).to_numpy()
+    """These columns at these rows."""
+    return pl.DataFrame({name: take_rows(table.column(name), rows) for name in features})
 
 
 def usable_offers(trial: Trial) -> tuple[str, ...]:

@@ -103,5 +103,10 @@ def number_people(table: Table, customer_id: str | None) -> Ints | None:
     ids = table.as_typed(customer_id).str.strip_chars().replace("", None)
     if ids.drop_nulls().n_unique() == ids.count():
         return None
-    number = ids.rank("dense").cast(pl.Int64).fill_null(0).to_numpy() - 1
+    return number_values(ids)
+
+
+def number_values(column: pl.Series) -> Ints:
+    """Numbers the different values from 0. Each blank gets a number of its own."""
+    number = column.rank("dense").cast(pl.Int64).fill_null(0).to_numpy() - 1
     return np.asarray(np.where(number < 0, number.max() + np.cumsum(number < 0), number))

@@ -8,7 +8,7 @@ import numpy as np
 from upliftcore.arrays import Floats, Ints
 from upliftcore.data import guessing
 from upliftcore.data.audience import Audience
-from upliftcore.data.campaign import number_column
+from upliftcore.data.checks.cells import number_column
 from upliftcore.data.checks.checklist import Checklist, ColumnChoices, build_checklist
 from upliftcore.data.outcome import number_people, read_outcome
 from upliftcore.data.trial import Roles

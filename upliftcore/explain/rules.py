@@ -85,4 +85,4 @@ class Labels:
         return f"{self.feature} is {' or '.join(inside + blank)}"
 
 
-Condition = Range | Labels
+Clause = Range | Labels

@@ -13,7 +13,7 @@ from upliftcore.evaluation.comparison import Comparison
 from upliftcore.explain.drivers import Signal, group_moments, mean_and_variance, stepwise_drivers, uplift_signal
 from upliftcore.explain.exported import ExportedColumn
 from upliftcore.explain.grouping import Grouped, group_column
-from upliftcore.explain.rules import Condition, Labels, Range, nulls_as_blank
+from upliftcore.explain.rules import Clause, Labels, Range, nulls_as_blank
 from upliftcore.models.folds import assign_folds
 from upliftcore.reading import Table
 from upliftcore.reading.series import each_column, unnamed
@@ -32,7 +32,7 @@ _CUTS = 24
 @dataclass(frozen=True, eq=False)
 class Segments:
     comparison: Comparison = field(repr=False)
-    rules: list[list[Condition]]
+    rules: list[list[Clause]]
     """Highest uplift first. Each customer meets exactly one. Empty if none was found."""
     found_on: Ints = field(repr=False)
     measured_on: Ints = field(repr=False)
@@ -103,14 +103,14 @@ def _column(frame: pl.DataFrame, name: str) -> pl.Series:
 @dataclass(frozen=True)
 class _Split:
     z_squared: float
-    conditions: tuple[Condition, Condition]
+    conditions: tuple[Clause, Clause]
     first: Bools
     """Which groups of the column meet the first condition."""
 
 
 @dataclass(frozen=True)
 class _Leaf:
-    rule: dict[str, Condition]
+    rule: dict[str, Clause]
     rows: Ints
     split: _Split | None
 
@@ -131,7 +131,7 @@ def find_segments(comparison: Comparison) -> Segments:
     columns = {name: group_column(nulls_as_blank(column), _CUTS) for name, column in each_column(signal.frame)}
     drivers = {name for name, _, _ in stepwise_drivers(signal)}
 
-    def leaf(rule: dict[str, Condition], rows: Ints) -> _Leaf:
+    def leaf(rule: dict[str, Clause], rows: Ints) -> _Leaf:
         usable = columns if len(rule) < _MOST_COLUMNS else rule
         alpha = {
             name: _ALPHA_FOR_DRIVERS if name in drivers or name in rule else _ALPHA / len(columns) for name in usable
@@ -155,7 +155,7 @@ def find_segments(comparison: Comparison) -> Segments:
     return Segments(comparison, [list(one.rule.values()) for one in leaves if one.rule], found_on, measured_on)
 
 
-def _narrow(earlier: Condition | None, condition: Condition) -> Condition:
+def _narrow(earlier: Clause | None, condition: Clause) -> Clause:
     return condition if earlier is None else earlier.both(condition)  # type: ignore[arg-type]  # one column, one type
 
 
@@ -186,7 +186,7 @@ def _best_split(name: str, column: Grouped, signal: Signal, rows: Ints, alpha: f
     return _Split(evidence, _conditions(name, column, sides[best]), sides[best])
 
 
-def _conditions(name: str, column: Grouped, first: Bools) -> tuple[Condition, Condition]:
+def _conditions(name: str, column: Grouped, first: Bools) -> tuple[Clause, Clause]:
     blank = bool(first[-1])
     if column.labels:
         has_others = bool(first[-2])

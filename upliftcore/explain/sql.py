@@ -15,7 +15,7 @@ from sqlglot import exp
 from upliftcore.errors import InputError
 from upliftcore.explain.exported import DateFormat, ExportedColumn, NumberFormat
 from upliftcore.explain.grouping import show_edge
-from upliftcore.explain.rules import Condition, Labels, Range
+from upliftcore.explain.rules import Clause, Labels, Range
 
 Dialect = Literal["standard", "snowflake", "bigquery", "mysql", "databricks", "redshift", "tsql"]
 DIALECTS: dict[Dialect, str] = {
@@ -32,7 +32,7 @@ _NAN_AS_TEXT = ("NaN", "nan")
 
 
 def case_sql(
-    rules: Mapping[str, Sequence[Condition]],
+    rules: Mapping[str, Sequence[Clause]],
     columns: Mapping[str, ExportedColumn],
     dialect: Dialect,
     outside: Sequence[tuple[ExportedColumn, Labels]] = (),
@@ -74,7 +74,7 @@ class _ColumnSql:
     def __init__(self, column: ExportedColumn, dialect: Dialect) -> None:
         self.column, self.dialect = column, dialect
 
-    def meets(self, condition: Condition) -> exp.Expr:
+    def meets(self, condition: Clause) -> exp.Expr:
         test = self._labels(condition) if isinstance(condition, Labels) else self._range(condition)
         return exp.paren(test) if isinstance(test, exp.Or) else test
 

@@ -12,10 +12,10 @@ from upliftcore.data.contact_words import Side
 from upliftcore.data.exports.table import Assembled
 from upliftcore.errors import InputError
 from upliftcore.lists.contact.columns import ContactAnswers
+from upliftcore.lists.status import OWN_COLUMNS
 from upliftcore.reading import Source, Table, read_table
 
 Names = str | tuple[str, ...] | None
-_OWN_COLUMNS = ("uplift", "expected_profit", "score", "decile", "offer", "send", "holdout", "status", "chance")
 
 
 def _named(given: Names) -> tuple[str, ...] | None:
@@ -94,4 +94,4 @@ class ListOptions:
         name = self.customer_id
         if not name:
             return table.row_numbers.alias("row")
-        return table.as_typed(name).alias(f"{name}_id" if name in _OWN_COLUMNS else name)
+        return table.as_typed(name).alias(f"{name}_id" if name in (*OWN_COLUMNS, "score") else name)

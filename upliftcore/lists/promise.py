@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
@@ -11,9 +10,7 @@ from upliftcore.decision.allocation import pick
 from upliftcore.decision.economics import Economics
 from upliftcore.lists.calibration import Calibration
 from upliftcore.lists.status import EXPLORE, HELD_BACK, SEND
-from upliftcore.metrics.estimate import Z95, Estimate
-
-_FOUND_FOUR_TIMES_IN_FIVE = Z95 + NormalDist().inv_cdf(0.8)  # standard errors
+from upliftcore.metrics.estimate import DETECTABLE, Z95, Estimate
 
 
 @dataclass(frozen=True)
@@ -75,7 +72,7 @@ class PromiseTally:
         chosen, worth = sent[1] + held[1], total(calibration, sent + held).value
         error = spread * sent[1] * math.sqrt(1 / sent[1] + 1 / held[1]) if sent[1] and held[1] else math.nan
         # A share h of the chosen is enough when h(1 − h) reaches this.
-        least = chosen * (_FOUND_FOUR_TIMES_IN_FIVE * spread / worth) ** 2 if worth > 0 else math.inf
+        least = chosen * (DETECTABLE * spread / worth) ** 2 if worth > 0 else math.inf
         return Promise(
             profit=total(calibration, sent + explored).plus(-fixed),
             holdback_cost=total(calibration, held),

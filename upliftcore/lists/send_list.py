@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from upliftcore.arrays import Bools, Floats, Ints
-from upliftcore.data.campaign import Campaign, number_column
+from upliftcore.data.campaign import Campaign
+from upliftcore.data.checks.cells import number_column
 from upliftcore.decision.recommendation import Decision
 from upliftcore.errors import InputError
 from upliftcore.lists.building import ListBuilder, SendList

@@ -1,5 +1,6 @@
 """What a list says of each customer. The words are in lists that users keep, so they never change."""
 
+OWN_COLUMNS = ("uplift", "expected_profit", "decile", "offer", "send", "holdout", "status", "chance")
 STATUSES = (
     "send",
     "explore",

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 Z95 = 1.959963984540054
+DETECTABLE = Z95 + 0.8416212335729143
+"""The standard errors of an effect that is found four times in five."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
-"""Pieces of the reader's sentences, kept short whatever the file holds."""
+"""Pieces of sentences, kept short whatever the file holds."""
 
 from collections.abc import Sequence
+from datetime import date
 
 _LONGEST_VALUE = 60
-_LONGEST_LIST = 6
 
 
 def quoted(value: object) -> str:
@@ -16,8 +16,17 @@ def counted(count: float, noun: str, plural: str | None = None) -> str:
     return f"{count:,.0f} {noun if round(count) == 1 else plural or f'{noun}s'}"
 
 
-def listed(names: Sequence[str], joiner: str = "and") -> str:
-    shown = [quoted(name) for name in names[:_LONGEST_LIST]]
-    if len(names) > _LONGEST_LIST:
-        shown.append(f"{len(names) - _LONGEST_LIST:,} more")
-    return f" {joiner} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+def joined(parts: Sequence[str], joiner: str = "and") -> str:
+    """Such as "a, b and c"."""
+    return f" {joiner} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def listed(names: Sequence[str], joiner: str = "and", *, most: int = 6) -> str:
+    """The first names in quotes, and a count of the rest."""
+    more = [f"{len(names) - most:,} more"] if len(names) > most else []
+    return joined([*map(quoted, names[:most]), *more], joiner)
+
+
+def dated(day: date) -> str:
+    """Such as "4 March 2026"."""
+    return f"{day.day} {day:%B %Y}"

@@ -9,11 +9,11 @@ import polars as pl
 from upliftcore.data.campaign import Campaign
 from upliftcore.decision.recommendation import Decision
 from upliftcore.metrics.estimate import Estimate
-from upliftcore.reading.wording import quoted
+from upliftcore.reading.wording import joined, quoted
 from upliftcore.report.sheet import Sheet, SheetColumn, amount, stacked, text
 from upliftcore.report.units import PERCENT, Units, money
 from upliftcore.report.words import sentences
-from upliftcore.report.words.sentences import capital, joined, offer_name
+from upliftcore.report.words.sentences import capital, offer_name
 
 _MOST_IN_A_SENTENCE = 3
 _VERDICT = "By the 95% range. Whether more is good or bad is taken from the column's name, or from its price."

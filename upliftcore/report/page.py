@@ -4,18 +4,13 @@ from collections.abc import Mapping
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from upliftcore.data.exports.clocks import day_number, spoken
+from upliftcore.reading.wording import dated
 from upliftcore.report import sheet
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 _TALLEST = 340
-
-
-def today() -> str:
-    """The date on a report."""
-    return spoken(day_number(date.today()))
 
 
 def render(template: str, figures: Mapping[str, "go.Figure"], *, title: str, note: str, **values: Any) -> str:
@@ -30,5 +25,5 @@ def render(template: str, figures: Mapping[str, "go.Figure"], *, title: str, not
         config = {"displayModeBar": False, "responsive": True}
         charts[name] = figure.to_html(full_html=False, include_plotlyjs=False, div_id=name, config=config)
     page = Environment(autoescape=True, loader=PackageLoader("upliftcore.report")).get_template(template)
-    cover = {"title": title, "note": note.strip(), "date": today()}
+    cover = {"title": title, "note": note.strip(), "date": dated(date.today())}
     return page.render(charts=charts, script=get_plotlyjs(), table_style=sheet.STYLE, **cover, **values)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from datetime import date
 from functools import cached_property
 from typing import Any, Self
 
@@ -20,9 +21,9 @@ from upliftcore.evaluation.offer_effects import offer_effects
 from upliftcore.explain.drivers import find_drivers
 from upliftcore.explain.segments import Segments, find_segments
 from upliftcore.metrics.estimate import Estimate
-from upliftcore.reading.wording import counted
+from upliftcore.reading.wording import counted, dated
 from upliftcore.report import outcomes, sheet, tables
-from upliftcore.report.page import render, today
+from upliftcore.report.page import render
 from upliftcore.report.sheet import Sheet
 from upliftcore.report.spreadsheet import excel_bytes
 from upliftcore.report.units import Units
@@ -114,7 +115,8 @@ class Report:
     @property
     def overview(self) -> list[str]:
         """What stands between the headline and the plans."""
-        return self.details if self.among_offers else [self._effect(self.comparison), *self.details]
+        said = self.details if self.among_offers else [self._effect(self.comparison), *self.details]
+        return [line for line in said if line != self.headline]
 
     @property
     def who_responds(self) -> list[str]:
@@ -347,7 +349,7 @@ class Report:
     def workbook(self) -> bytes:
         """The same words and tables as an Excel file."""
         summary = {
-            "Date": [today()],
+            "Date": [dated(date.today())],
             "Answer": [self.headline, *self.overview],
             "Analyst's note": [line for line in self.note.splitlines() if line.strip()],
             "Take care": self.warnings,

@@ -9,6 +9,7 @@ from upliftcore.data.checks.health import Check
 from upliftcore.decision.segment_value import SegmentValue
 from upliftcore.evaluation.comparison import Comparison
 from upliftcore.metrics.estimate import Z95
+from upliftcore.reading.series import each_column
 from upliftcore.report.sheet import Sheet, SheetColumn, amount, count, share, text
 from upliftcore.report.units import Unit, Units, percent
 from upliftcore.report.words import glossary
@@ -88,9 +89,12 @@ def deciles(table: pl.DataFrame, units: Units) -> Sheet:
         amount("Control mean", table["control_mean"], unit, se, units.per.capitalize() + "."),
         amount(units.heading("plain"), table["plain_uplift"], unit, se, plain),
     ]
-    for kind, name in (("model's", "predicted"), ("true", "true_uplift")):
+    for kind, name, help in (
+        ("model's", "predicted", glossary.PREDICTED),
+        ("true", "true_uplift", glossary.TRUE_UPLIFT),
+    ):
         if name in table.columns:
-            columns.append(amount(units.heading(kind), table[name], unit, se, getattr(glossary, name.upper())))
+            columns.append(amount(units.heading(kind), table[name], unit, se, help))
     columns = [replace(column, missing="–") for column in columns]  # the verdict says "cannot estimate"
     return Sheet(columns, (table["sent"] > 0).to_list() if priced else (), dense=True)
 
@@ -187,3 +191,13 @@ def gains(table: pl.DataFrame) -> Sheet:
         amount("KS", table["ks"], ratio, 0.01, glossary.KS),
     ]
     return Sheet(columns)
+
+
+def preview(frame: pl.DataFrame) -> Sheet:
+    """The first rows, as plain text with nothing to download: part of a list must not pass for the whole."""
+    return Sheet(
+        [
+            text(name, (one.round_sig_figs(4) if one.dtype.is_float() else one).cast(pl.String), tight=True)
+            for name, one in each_column(frame.head(10))
+        ]
+    )

@@ -250,7 +250,7 @@ def test_the_event_that_was_counted_is_named():
 
 
 def test_a_day_of_the_send_that_is_too_late_is_asked_about(month):
-    days, sent = (date(2026, 8, 1), date(2026, 9, 2), date(2026, 10, 20)), month.made["send"]
+    days, sent = (date(2026, 8, 1), date(2026, 9, 2), date(2026, 9, 20), date(2026, 10, 20)), month.made["send"]
     orders = pl.concat(
         month.results.select(
             "customer_id", amount=50 + pl.col("spend").shuffle(i) / 9 + 7 * sent * (i == 1), order_date=day
@@ -260,4 +260,4 @@ def test_a_day_of_the_send_that_is_too_late_is_asked_about(month):
     assert holds(uc.follow_up(policy(), month.made, orders, sent_on="2026-09-01").effect, 7)
     with pytest.raises(uc.Question, match="In the 7 days before 2026-09-08, those sent the offer already spent more"):
         uc.follow_up(policy(), month.made, orders, sent_on="2026-09-08")
-    assert uc.follow_up(policy(), month.made, orders, sent_on="2026-09-08", accept_day=True).effect.value == 0
+    assert holds(uc.follow_up(policy(), month.made, orders, sent_on="2026-09-08", accept_day=True).effect, 0)

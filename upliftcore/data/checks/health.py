@@ -10,11 +10,10 @@ from upliftcore.data.checks.balance import ALPHA
 from upliftcore.data.checks.ties import two_sided_p
 from upliftcore.data.design.repeats import FEW
 from upliftcore.errors import InputError
-from upliftcore.metrics.estimate import Z95
+from upliftcore.metrics.estimate import DETECTABLE
 from upliftcore.reading.wording import counted, listed
 
 Status = Literal["healthy", "problem", "too little data"]
-Z_POWER = 0.8416212335729143  # 80% power
 _FEWEST_BUYERS = 30
 _FEWEST_UNITS = 10
 
@@ -161,7 +160,7 @@ def _outliers(campaign: Campaign) -> Check | None:
 
 
 def _sensitivity(campaign: Campaign) -> Check:
-    name, smallest = "Smallest detectable effect", (Z95 + Z_POWER) * campaign.effect.cautious_se
+    name, smallest = "Smallest detectable effect", DETECTABLE * campaign.effect.cautious_se
     size = (
         f"{100 * smallest:,.2g} in 100"
         if campaign.trial.kind == "yes/no"

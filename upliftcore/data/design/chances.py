@@ -11,6 +11,7 @@ from upliftcore.data.assignment import Assignment, Design, coin_flip
 from upliftcore.data.checks.checklist import one_row_each
 from upliftcore.data.checks.ties import Draws, tie_by_group
 from upliftcore.data.design.strata import combined, levels_of
+from upliftcore.data.outcome import number_values
 from upliftcore.data.trial import Trial, match_arm
 from upliftcore.errors import InputError
 from upliftcore.reading.wording import counted, listed, quoted
@@ -65,12 +66,9 @@ def _units(trial: Trial, name: str, assignment: Assignment) -> Ints:
     from scipy.sparse import coo_array, csgraph
 
     column = trial.table.column(name).gather(trial.rows[assignment.covered])
-    if column.dtype == pl.String:
-        column = column.str.strip_chars()
-    unit = column.rank("dense").cast(pl.Int64).fill_null(0).to_numpy() - 1
-    unit = np.where(unit < 0, unit.max() + np.cumsum(unit < 0), unit)
+    unit = number_values(column.str.strip_chars() if column.dtype == pl.String else column)
     if assignment.unit is None:
-        return np.asarray(unit)
+        return unit
     person = unit.max() + 1 + assignment.unit
     links = coo_array((np.ones(len(unit)), (unit, person)), shape=(person.max() + 1,) * 2)
     return np.asarray(csgraph.connected_components(links, directed=False)[1][unit])

@@ -96,7 +96,7 @@ class Exports:
 def table_or_exports(
     source: Source, options: ReadOptions, name: str | None, kinds: Mapping[str, Kind] | None
 ) -> Table | Exports:
-    """A file's table. A workbook whose sheets are a test's exports is those, unless a sheet or columns are asked for."""
+    """A file's table. A workbook of a test's exports is those, unless a sheet or columns are asked for."""
     try:
         return read_table(source, options, name=name, kinds=kinds)
     except Question as question:

@@ -7,6 +7,7 @@ import polars as pl
 from upliftcore.data.exports.choices import AS_WRITTEN
 from upliftcore.errors import Question
 from upliftcore.reading import Table
+from upliftcore.reading.wording import dated
 
 DAY = 86_400
 MOMENT = ("day", "second", "offset")
@@ -25,8 +26,7 @@ def to_date(number: int) -> date:
 
 def spoken(number: int) -> str:
     """A day as it is written in a sentence."""
-    day = to_date(number)
-    return f"{day.day} {day:%B %Y}"
+    return dated(to_date(number))
 
 
 def moments(table: Table, name: str, zone: str | None) -> pl.DataFrame:

@@ -17,6 +17,7 @@ from upliftcore.reading.wording import counted, listed, quoted
 
 EVERY_CHANNEL = "all"
 _MOST_STATUSES = 50
+_BLANK, _FORBIDDEN, _UNCLEAR = range(3)  # the marks that are kept for each row
 _FORBIDDING = (Meaning.REFUSED, Meaning.UNREACHABLE, Meaning.INACTIVE)
 _ALLOWING = {Meaning.SUBSCRIBED, Meaning.ACTIVE}
 _SIDES: tuple[Side, Side] = ("consent", "do_not_contact")
@@ -158,10 +159,10 @@ class _Candidate:
     def forbidden(self) -> Bools:
         """A blank is not consent, wherever consent is recorded."""
         records_consent = self.side == "consent" or Meaning.SUBSCRIBED in self.seen
-        return self._rows(1) | self._rows(0) if records_consent else self._rows(1)
+        return self._rows(_FORBIDDEN) | self._rows(_BLANK) if records_consent else self._rows(_FORBIDDEN)
 
     def unclear(self) -> Bools:
-        return self._rows(2)
+        return self._rows(_UNCLEAR)
 
 
 class ContactColumns:

@@ -14,18 +14,17 @@ import polars as pl
 from upliftcore.arrays import Bools, Floats
 from upliftcore.data import guessing
 from upliftcore.data.assignment import Design
-from upliftcore.data.campaign import flag_column, number_column
+from upliftcore.data.checks.cells import flag_column, number_column
 from upliftcore.data.trial import Roles
 from upliftcore.errors import InputError, Question
-from upliftcore.lists.status import HELD_BACK, NOT_CHOSEN, SEND, STATUSES
+from upliftcore.lists.status import HELD_BACK, NOT_CHOSEN, OWN_COLUMNS, SEND, STATUSES
 from upliftcore.reading import Kind, Source, Table, limits, read_table
 from upliftcore.reading.wording import listed, quoted
 
 NO_OFFER = "no offer"
 FULL_RECORD_SUFFIX = "_full_record.csv"
 _FIGURES = ("uplift", "expected_profit", "decile")
-_COLUMNS = (*_FIGURES, "offer", "send", "holdout", "status")
-OWN_COLUMNS = (*_COLUMNS, "chance")
+_COLUMNS = tuple(name for name in OWN_COLUMNS if name != "chance")  # which the first release did not write
 KINDS: dict[str, Kind] = {name: "number" if name in (*_FIGURES, "chance") else "text" for name in OWN_COLUMNS}
 _CHOSEN = (STATUSES[SEND], STATUSES[HELD_BACK])
 _CONTACTABLE = STATUSES[: NOT_CHOSEN + 1]

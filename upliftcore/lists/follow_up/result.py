@@ -72,7 +72,8 @@ class FollowUp:
 
     def lead_before(self, days: int) -> Estimate:
         """How much more those sent to spent in these days before the send. It needs results that are orders."""
-        assert (daily := self.outcomes.daily) is not None
+        daily = self.outcomes.daily
+        assert daily is not None
         spent = daily.spend.filter(pl.col("after").is_between(-days, -1))
         return self._per_send(np.bincount(spent["send"], spent["spend"], daily.rows)[self._compared].astype(float))
 

@@ -7,19 +7,19 @@ import polars as pl
 
 from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.data import guessing
-from upliftcore.data.exports.clocks import day_number, spoken
 from upliftcore.data.exports.keys import UNKNOWN, Roster, uneven
 from upliftcore.data.exports.table import Assembled, DailySpend
 from upliftcore.data.outcome import Outcome, read_outcome
 from upliftcore.errors import InputError, Question
 from upliftcore.lists.follow_up.options import FollowUpOptions
-from upliftcore.lists.follow_up.record import OWN_COLUMNS, Record, no_outcome
+from upliftcore.lists.follow_up.record import Record, no_outcome
 from upliftcore.lists.policy import Scorer
+from upliftcore.lists.status import OWN_COLUMNS
 from upliftcore.metrics.binning import physical
 from upliftcore.reading import Table, yes_no
 from upliftcore.reading.ids import id_text
 from upliftcore.reading.series import each_column
-from upliftcore.reading.wording import counted, quoted
+from upliftcore.reading.wording import counted, dated, quoted
 
 _LONGEST_WINDOW = 92  # days
 _FEW = 0.005
@@ -93,9 +93,7 @@ def read_results(record: Record, table: Table, scorer: Scorer, options: FollowUp
     total = np.sign(total) if scorer.outcome_kind == "yes/no" else total
     compared, notes = record.chance > 0, []
     if isinstance(table, Assembled) and (sent_on := table.choices.sent_on):
-        notes.append(
-            f"Counted the orders in the {counted(table.choices.days, 'day')} from {spoken(day_number(sent_on))}."
-        )
+        notes.append(f"Counted the orders in the {counted(table.choices.days, 'day')} from {dated(sent_on)}.")
     has_zeros = bool((values == 0).any())
     absent = compared & (times == 0)
     if absent.any():
@@ -132,7 +130,7 @@ def _daily(table: Table, row: Ints, rows: int) -> DailySpend | None:
 
 def _outcome(table: Table, key: str, scorer: Scorer, options: FollowUpOptions) -> tuple[str, Outcome]:
     """The column that holds what the model predicts, and its values."""
-    taken = {key, *OWN_COLUMNS, *scorer.encoder.kinds}
+    taken: set[str | None] = {key, *OWN_COLUMNS, *scorer.encoder.kinds}
     yes_or_no = scorer.outcome_kind == "yes/no"
     name = options.outcome or (scorer.outcome if scorer.outcome in table.frame else None)
     if name is None and isinstance(table, Assembled) and not scorer.lower_is_better:
@@ -140,7 +138,7 @@ def _outcome(table: Table, key: str, scorer: Scorer, options: FollowUpOptions) -
     if name is None:
         found = list(guessing.outcome_candidates(table, taken, only_yes_no=yes_or_no))
         if len(found) != 1 or scorer.lower_is_better:
-            raise no_outcome(table, {*taken})
+            raise no_outcome(table, taken)
         name = found[0]
     column = table.column(name)
     answers = yes_no(column) if options.success is None else None

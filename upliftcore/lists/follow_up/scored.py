@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from upliftcore.arrays import Floats, Ints
-from upliftcore.data.campaign import number_column
+from upliftcore.data.checks.cells import number_column
 from upliftcore.data.exports.keys import UNKNOWN
 from upliftcore.decision.caps import Caps
 from upliftcore.errors import InputError, Question

@@ -11,10 +11,10 @@ _BEYOND_CHANCE = 3.29  # standard errors, which one fair test in a thousand exce
 def built(table: Assembled) -> list[str]:
     """What the table holds, how many customers matched, and what was done to the rows."""
     rows, history = counted(table.frame.height, "row"), counted(len(table.history), "column")
+    what = f"{history} of history"
     if table.outcomes:
-        what = f"spend and orders in the {counted(table.choices.days, 'day')} from each send, and {history}"
-        return [f"Built {rows}, with {what} of history from before it.", *map(str, table.matches), *table.steps]
-    return [f"Built {rows}, with {history} of history.", *map(str, table.matches), *table.steps]
+        what = f"spend and orders in the {counted(table.choices.days, 'day')} from each send, and {what} from before it"
+    return [f"Built {rows}, with {what}.", *map(str, table.matches), *table.steps]
 
 
 def columns(table: Assembled) -> str:

@@ -8,9 +8,8 @@ from upliftcore.lists.options import ListOptions
 from upliftcore.lists.promise import Promise
 from upliftcore.lists.status import EXCLUSIONS
 from upliftcore.metrics.estimate import Estimate
-from upliftcore.reading.wording import counted, quoted
+from upliftcore.reading.wording import counted, joined, listed, quoted
 from upliftcore.report.units import Unit, money, percent
-from upliftcore.report.words.sentences import joined, listed
 
 _SIDES = {"consent": "consent", "do_not_contact": "do not contact"}
 

@@ -8,10 +8,10 @@ from upliftcore.decision.economics import Economics
 from upliftcore.decision.recommendation import Decision
 from upliftcore.evaluation.comparison import Comparison
 from upliftcore.metrics.estimate import Z95, Estimate
-from upliftcore.reading.wording import counted
+from upliftcore.reading.wording import counted, joined
 from upliftcore.report.units import PERCENT, Unit, Units, money, percent
 from upliftcore.report.words.design_sentences import no_fair_comparison
-from upliftcore.report.words.sentences import capital, joined, offer_name
+from upliftcore.report.words.sentences import capital, offer_name
 
 
 def _earning(profit: Estimate, unit: Unit) -> str:

@@ -6,11 +6,11 @@ from dataclasses import fields
 from upliftcore.analysis.settings import Settings
 from upliftcore.data.exports.layout import ROLE_COLUMNS
 from upliftcore.lists.policy import Policy
-from upliftcore.reading.wording import counted, listed, quoted
+from upliftcore.reading.wording import counted, dated, joined, listed, quoted
 from upliftcore.report.units import money, percent
 from upliftcore.report.words.answers import given_answers
 from upliftcore.report.words.money_sentences import assumptions
-from upliftcore.report.words.sentences import joined, offer_name
+from upliftcore.report.words.sentences import offer_name
 
 _NOBODY = {
     "no send pays": "no send was expected to pay",
@@ -51,7 +51,7 @@ def model(policy: Policy) -> list[str]:
     if origin is None:
         unknown = "It was saved by an earlier Upliftcore, which did not record when or on what it was trained"
         return [f"{about}.", f"{unknown}, or what it promised.", *_changes(policy)]
-    day = f"{origin.trained_on.day} {origin.trained_on:%B %Y}"
+    day = dated(origin.trained_on)
     trained = f'{about}, trained on {day} on {counted(origin.customers, "customer")} in "{origin.file}".'
     then = "At the costs that it was saved with" if policy.tested_terms else "At these costs"
     if origin.why_nobody:

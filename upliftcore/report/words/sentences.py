@@ -14,7 +14,7 @@ from upliftcore.metrics.estimate import Estimate
 from upliftcore.metrics.gains import Gains
 from upliftcore.models.learners import LEARNERS
 from upliftcore.reading import label_key
-from upliftcore.reading.wording import counted
+from upliftcore.reading.wording import counted, joined, listed
 from upliftcore.report.units import RATIO, Unit, Units, money, percent, percent_estimate, percent_range
 from upliftcore.report.words.design_sentences import how_it_was_run, learnt_from, no_fair_comparison, set_aside
 
@@ -28,15 +28,6 @@ def model_name(key: str) -> str:
 def offer_name(offer: str, among: Sequence[str] = ()) -> str:
     """A label such as "Yes", or "No" under "holdout", names nothing unless there are other offers to tell it from."""
     return "the offer" if len(among) < 2 and label_key(offer) in _BARE_LABELS else f'"{offer}"'
-
-
-def listed(names: list[str], most: int = 4) -> str:
-    shown = [f'"{name}"' for name in names[:most]] + ([f"{len(names) - most} more"] if len(names) > most else [])
-    return joined(shown)
-
-
-def joined(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def capital(text: str) -> str:
@@ -82,8 +73,8 @@ def roles(campaign: Campaign) -> list[str]:
     return [
         how_it_was_run(campaign),
         arms(campaign),
-        f"Features, taken as known before the send: {listed(campaign.features, 30) or 'none'}.",
-        *[f"Other outcomes, from after the send: {listed(list(campaign.others), 30)}."] * bool(campaign.others),
+        f"Features, taken as known before the send: {listed(campaign.features, most=30) or 'none'}.",
+        *[f"Other outcomes, from after the send: {listed(list(campaign.others), most=30)}."] * bool(campaign.others),
         *left_out,
     ]
 

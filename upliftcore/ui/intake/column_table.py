@@ -9,8 +9,7 @@ import streamlit as st
 from upliftcore.analysis.column_roles import ColumnRole, Role
 from upliftcore.reading import Table
 from upliftcore.reading.series import unnamed
-from upliftcore.reading.wording import counted
-from upliftcore.report.words import sentences
+from upliftcore.reading.wording import counted, listed
 from upliftcore.ui import controls, text
 from upliftcore.ui.session.shelf import Shelf
 from upliftcore.ui.setting import Setting
@@ -67,7 +66,7 @@ def summary(columns: Sequence[ColumnRole]) -> None:
     text.say(
         history,
         f"{counted(len(features), 'more column' if built else 'column')} will be taken as known in time: "
-        f"{sentences.listed(features, 40 if len(features) <= 40 else 10)}.",
+        f"{listed(features, most=40 if len(features) <= 40 else 10)}.",
         "Only you can be sure. Anything recorded later makes the models look better than they are.",
     )
 

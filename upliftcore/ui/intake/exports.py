@@ -19,10 +19,10 @@ from upliftcore.errors import InputError, Question
 from upliftcore.lists.policy import Policy
 from upliftcore.reading import Table
 from upliftcore.reading.formats.layout import unique_names
-from upliftcore.reading.wording import counted
+from upliftcore.reading.wording import counted, listed
 from upliftcore.report.charts import days
 from upliftcore.report.spreadsheet import csv_bytes
-from upliftcore.report.words import export_sentences, sentences
+from upliftcore.report.words import export_sentences
 from upliftcore.ui import controls, downloads, text
 from upliftcore.ui.intake import uploads
 from upliftcore.ui.session.dataset import Dataset
@@ -89,7 +89,7 @@ def needs_today(policy: Policy) -> str | None:
     if (recipe := policy.scorer.recipe) is None:
         return None
     others = [name for name in policy.kinds if name not in feature_names(recipe.history)]
-    customers = f"a customer table with {sentences.listed(others, 30)}" if others else "the customers to choose from"
+    customers = f"a customer table with {listed(others, most=30)}" if others else "the customers to choose from"
     return (
         f"Drop a fresh orders export that goes back {counted(recipe.history.days, 'day')}, together with {customers}. "
         + ("" if others else "Without them, the list is made from everyone in the orders.")

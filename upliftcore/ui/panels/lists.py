@@ -15,7 +15,7 @@ from upliftcore.lists.follow_up.record import FULL_RECORD_SUFFIX
 from upliftcore.lists.options import ListOptions, Names
 from upliftcore.reading import Table
 from upliftcore.reading.wording import quoted
-from upliftcore.report import list_tables
+from upliftcore.report import tables
 from upliftcore.report.spreadsheet import EXCEL_ROWS, csv_bytes, csv_zip_bytes, excel_bytes
 from upliftcore.report.words import list_sentences
 from upliftcore.ui import controls, downloads, state, text
@@ -160,7 +160,7 @@ def _show(made: SendList, name: str) -> None:
     text.say(*list_sentences.measuring(made))
     if made.sends:
         with st.expander(f"The first rows of {made.sends:,}", type="compact"):
-            text.table(list_tables.preview(made.chosen))
+            text.table(tables.preview(made.chosen))
 
 
 def chosen_download(dataset: Upload) -> None:

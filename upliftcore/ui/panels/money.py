@@ -10,7 +10,8 @@ from upliftcore.data.campaign import Campaign, usable_offers
 from upliftcore.decision.economics import Coupon
 from upliftcore.decision.sliders import cost_span, margin_is_share, margin_span
 from upliftcore.errors import InputError
-from upliftcore.report.words import glossary, offer_sentences, sentences
+from upliftcore.reading.wording import joined
+from upliftcore.report.words import glossary, offer_sentences
 from upliftcore.ui import controls, text
 from upliftcore.ui.session.dataset import Dataset
 from upliftcore.ui.setting import Setting
@@ -62,7 +63,7 @@ def ask_for_costs(dataset: Dataset) -> None:
             _coupon_cost(dataset, offer).set(shown.coupon_cost)
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        missing = sentences.joined(dataset.missing_costs())
+        missing = joined(dataset.missing_costs())
         read = offer_sentences.label_costs(dataset)
         start = "Check where the sliders start." if read else "The sliders only start at a guess."
         text.alert("info", " ".join([f"To see whom it pays to send to, set {missing}.", start, *read]))

@@ -16,6 +16,7 @@ from upliftcore.lists.building import SendList
 from upliftcore.lists.call_list import Capacity, call_list_for, own_call_list
 from upliftcore.lists.options import ListOptions
 from upliftcore.metrics.gains import Gains
+from upliftcore.reading.wording import listed
 from upliftcore.report.units import RATIO, percent_estimate, percent_range
 from upliftcore.report.words import glossary, list_sentences, sentences
 from upliftcore.ui import controls, state, text
@@ -141,7 +142,7 @@ def call_list(dataset: Dataset, judged: ResponseComparison, score: str, calls: C
     own = controls.bind(st.radio, "Make the list from", source, options=_SOURCES, horizontal=True) == _SOURCES[1]
     upload = dataset if own else uploads.list_uploader("People to rank", "calls", kinds)
     if upload is None:
-        text.caption(f"One row per person, with an ID and these columns: {sentences.listed(list(kinds), 30)}.")
+        text.caption(f"One row per person, with an ID and these columns: {listed(list(kinds), most=30)}.")
         return
     try:
         table = upload.table(None if own else kinds)

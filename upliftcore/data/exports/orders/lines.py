@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from upliftcore.data.checks.cells import flag_column
 from upliftcore.data.exports.choices import ExportChoices
 from upliftcore.data.exports.clocks import MOMENT, moments
 from upliftcore.errors import InputError
 from upliftcore.reading import Kind, Table, label_key, yes_no
 from upliftcore.reading.labels import BLANKS
-from upliftcore.reading.wording import quoted
 
 CANCELLED, REFUNDED, REFUND = range(3)
 _MEANINGS = {
@@ -83,12 +83,12 @@ def with_money(
         alone = (_AMOUNT.fill_null(0) == 0) & (back > 0)  # with no sale beside it, the row is the refund itself
         rows = _refunded(rows.with_columns(amount=pl.when(alone).then(-back).otherwise(_AMOUNT)), back > 0, back)
     elif choices.refund:
-        rows = _refunded(rows, _flags(table, choices.refund), _AMOUNT)
+        rows = _refunded(rows, pl.lit(pl.Series(flag_column(table, choices.refund))), _AMOUNT)
     if choices.cancelled in kinds:
         when = moments(table, str(choices.cancelled), choices.zone)
         rows = _cancelled(rows, pl.lit(when["day"].is_not_null()), when)
     elif choices.cancelled:
-        rows = _cancelled(rows, _flags(table, choices.cancelled), rows)
+        rows = _cancelled(rows, pl.lit(pl.Series(flag_column(table, choices.cancelled))), rows)
     if choices.discount:
         given = table.column(choices.discount)
         if not given.dtype.is_numeric():
@@ -116,13 +116,3 @@ def _refunded(rows: pl.DataFrame, where: pl.Expr, amount: pl.Expr) -> pl.DataFra
 
 def _cancelled(rows: pl.DataFrame, where: pl.Expr, when: pl.DataFrame) -> pl.DataFrame:
     return _overlaid(rows, where, {f"void_{name}": pl.lit(when[name]) for name in MOMENT})
-
-
-def _flags(table: Table, name: str) -> pl.Expr:
-    column = table.column(name)
-    answers = yes_no(column)
-    if answers is None and column.count():
-        odd = next(value for value in column.drop_nulls().unique().sort() if yes_no(pl.Series([value])) is None)
-        row = table.row_number((column == odd).arg_max() or 0)
-        raise InputError(f"Column {quoted(name)} holds yes and no, but row {row} has {quoted(odd)}. Correct that cell.")
-    return pl.lit(False) if answers is None else pl.lit(answers)
