@@ -49,7 +49,11 @@ def page() -> None:
         if chosen is None:
             money.ask_for_costs(dataset)
         else:
-            text.say(money_sentences.simpler_plan(chosen), money_sentences.spending(chosen))
+            text.say(
+                money_sentences.model_choice(chosen),
+                money_sentences.simpler_plan(chosen),
+                money_sentences.spending(chosen),
+            )
             text.alert("info", money_sentences.unproven(chosen))
         state.caveats(comparison)
     if chosen is None:

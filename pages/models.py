@@ -9,6 +9,7 @@ from upliftcore.report import tables
 from upliftcore.report.charts import models as charts
 from upliftcore.report.words import glossary, sentences
 from upliftcore.ui import controls, state, text
+from upliftcore.ui.panels import models as model_panel
 from upliftcore.ui.panels import money
 
 dataset, comparison = state.require_comparison()
@@ -28,6 +29,7 @@ text.heading("Leaderboard")
 top = controls.top_share("Top share to compare (%)", dataset, width=360)
 text.table(tables.leaderboard(comparison, top, units))
 text.caption(glossary.RANGE, glossary.STANDING, "Every customer is scored by a model that never saw their outcome.")
+model_panel.choice(dataset, comparison)
 
 if comparison.campaign.features:
     text.heading("Are the predictions the right size?", "Calibration: each point is a tenth of the customers.")

@@ -12,7 +12,8 @@ from upliftcore.report.charts import segments as charts
 from upliftcore.report.words import glossary, sentences
 from upliftcore.ui import controls, state, text
 
-dataset, comparison = state.require_comparison()
+dataset, _ = state.require_comparison()
+comparison = state.require_chosen(dataset)
 units, features = dataset.units(), comparison.campaign.features
 if not features:
     state.missing("Segments need features, and none is chosen.", "pages/data.py", "Go to Data")

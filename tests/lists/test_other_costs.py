@@ -27,7 +27,7 @@ def trained(economics=START):
 
 @cache
 def reference():
-    return fit_scorer(fitted().campaign, 0)
+    return fit_scorer(fitted().predictions)
 
 
 @cache

@@ -52,7 +52,7 @@ def test_the_tests_own_list_promises_what_the_test_measured():
 
 def test_the_folds_offsets_have_no_part_in_what_a_refitted_model_promises():
     comparison, promises = fitted(), []
-    predictions, reference = comparison.predictions, fit_scorer(comparison.campaign, comparison.seed)
+    predictions, reference = comparison.predictions, fit_scorer(comparison.predictions)
     [fit] = predictions.fits
     for offset in (0, 10):
         shifted = replace(predictions, fits=[replace(fit, score=fit.score + offset * (predictions.fold - 2))])

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Generic, TypeVar
 
 import polars as pl
@@ -36,6 +37,7 @@ from upliftcore.lists.follow_up.waves import Wave, with_waves
 from upliftcore.lists.options import ListOptions
 from upliftcore.lists.policy import Policy, ReferencePredictions, fit_scorer, make_policy
 from upliftcore.lists.send_list import own_list
+from upliftcore.models.learners import require_usable
 from upliftcore.models.propensity import settle_assignment
 from upliftcore.models.workers import Progress, quiet
 from upliftcore.reading import Kind, Source, Table
@@ -195,13 +197,17 @@ class Analysis(Cache):
             lambda progress: growing_comparison(campaign, how.models, how.seed, how.half_holdout, progress),
         )
 
-    def offers_task(self) -> Task[Comparison]:
+    def offers_tasks(self) -> list[Task[Comparison]]:
+        """What choosing among the offers takes: `auto` for every offer and, apart from it, any other model chosen."""
         campaign, how = self.campaign(), self.settings.fitting
-        return Task(
-            "offers",
-            (self._campaign_key(), how.seed, how.half_holdout),
-            lambda progress: [compare_offers(campaign, how.seed, holdout=how.half_holdout, progress=progress)],
-        )
+
+        def task(name: str, model: str) -> Task[Comparison]:
+            fit = partial(compare_offers, campaign, how.seed, models=[model], holdout=how.half_holdout)
+            key = (self._campaign_key(), how.seed, how.half_holdout, model)
+            return Task(name, key, lambda progress: [fit(progress=progress)])
+
+        require_usable(chosen := self.settings.use_model or "auto")
+        return [task("offers", "auto"), *([] if chosen == "auto" else [task("offers, chosen", chosen)])]
 
     def comparison(self) -> Comparison:
         """The models, judged on the offer that is studied."""
@@ -220,7 +226,17 @@ class Analysis(Cache):
 
     def offers_comparison(self) -> Comparison:
         """What the decision is made on."""
-        return self._judged(self.offers_task()) if self.settings.all_offers else self.comparison()
+        if not self.settings.all_offers:
+            return self.chosen_comparison()
+        named, *chosen = map(self._judged, self.offers_tasks())
+        return (
+            self.cached("chosen for offers", (named, chosen), lambda: chosen[0].chosen_over(named)) if chosen else named
+        )
+
+    def chosen_comparison(self) -> Comparison:
+        """`comparison`, led by the model that the analyst chose."""
+        comparison, model = self.comparison(), self.settings.use_model
+        return self.cached("chosen", (comparison, model), lambda: comparison.choose(model)) if model else comparison
 
     def currency(self) -> str:
         """The one that was chosen, or else the file's."""
@@ -279,12 +295,12 @@ class Analysis(Cache):
     def policy(self) -> Policy:
         decision = self.decision()
         campaign, seed = decision.comparison.campaign, decision.comparison.seed
-        key, adopted = (self._campaign_key(), campaign.offers, seed), self._adopted
+        key, adopted = self._scorer_key(campaign.offers, decision.comparison.primary), self._adopted
 
         def train() -> ReferencePredictions:
             if adopted and adopted[0] == key and (origin := adopted[1].origin):
                 return ReferencePredictions.of(adopted[1].scorer, campaign, origin.trained_on)
-            return fit_scorer(campaign, seed)
+            return fit_scorer(decision.comparison.predictions)
 
         scorer, names = self.cached("scorer", key, train), tuple(decision.economics.prices)
         reference = self.cached("priced scorer", (Same(scorer), names), lambda: scorer.pricing(names, campaign, seed))
@@ -292,7 +308,11 @@ class Analysis(Cache):
 
     def adopt(self, policy: Policy) -> None:
         """Use a model that was trained on this very campaign, for as long as the campaign stays the same."""
-        self._adopted = (self._campaign_key(), policy.offers, self.settings.fitting.seed), policy
+        self._adopted = self._scorer_key(policy.offers, policy.scorer.learner), policy
+
+    def _scorer_key(self, offers: tuple[str, ...], learner: str) -> object:
+        how = self.settings.fitting  # the folds calibrate a standard learner
+        return self._campaign_key(), offers, learner, how.seed, how.half_holdout and learner != "auto"
 
     def own_list(self, options: ListOptions | None = None) -> SendList:
         """The test's own customers."""

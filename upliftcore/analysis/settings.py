@@ -26,7 +26,7 @@ _PARTS_IN_THE_TEST = ("exclude", "strata", "unit", "propensity")
 @dataclass(frozen=True)
 class Fitting:
     models: tuple[str, ...] = DEFAULT_MODELS
-    """The first drives the verdict and the decision."""
+    """The first drives the verdict and, unless another is chosen, the decision."""
     seed: int = 0
     half_holdout: bool = False
 
@@ -106,6 +106,8 @@ class Settings:
     exports: ExportChoices = field(default_factory=ExportChoices)
     follow_up: FollowUpOptions = field(default_factory=FollowUpOptions)
     """For a file of a list's results."""
+    use_model: str | None = None
+    """One of `fitting.models`, chosen for the decision after seeing them compared."""
     title: str = ""
     """Of the report. It and the note are plain text, and change no figure."""
     note: str = ""

@@ -27,7 +27,7 @@ from upliftcore.data.checks.checklist import ColumnChoices
 from upliftcore.data.exports.choices import ExportChoices
 from upliftcore.data.exports.table import Assembled
 from upliftcore.data.trial import Roles
-from upliftcore.models.learners import DEFAULT_MODELS
+from upliftcore.models.learners import DEFAULT_MODELS, USABLE_MODELS
 from upliftcore.reading import ReadOptions
 from upliftcore.report import files
 from upliftcore.report.report import Report
@@ -51,6 +51,7 @@ def settings_from(given: dict[str, Any]) -> Settings:
         fitting=take(given, Fitting),
         noise_reduction=not given["plain"],
         all_offers=bool(offers),
+        use_model=given.get("use_model"),
         costs=replace(take(given, Costs), offers=offers, any_offer=any_offer),
         current_rule=given.get("current_rule"),
         exports=take(given, ExportChoices),
@@ -90,6 +91,7 @@ def _echo_label_costs(analysis: Analysis) -> None:
 @click.option(
     "--models", default=",".join(DEFAULT_MODELS), show_default=True, help="The first one drives the decision."
 )
+@click.option("--use-model", type=click.Choice(USABLE_MODELS), help="Decide, and save, with this one of the models.")
 @click.option("--half-holdout", is_flag=True, help="Train on one half and judge on the other.")
 @click.option("--plain", is_flag=True, help="Use plain differences, with no noise reduction.")
 @costs
@@ -129,6 +131,9 @@ def analyze(paths: tuple[str, ...], as_json: bool, report: str | None, save: str
         trial = analysis.trial()
         if choose_among_labels and len(usable_offers(trial)) > 1:
             analysis.settings = replace(analysis.settings, all_offers=True)
+        how, chosen = analysis.settings.fitting, analysis.settings.use_model
+        if chosen and chosen not in how.models:
+            analysis.settings = replace(analysis.settings, fitting=replace(how, models=(*how.models, chosen)))
         _echo_label_costs(analysis)
         for offer in analysis.terms() if save else analysis.offers():
             analysis.starting_economics(offer).check(trial.outcome, trial.kind, trial.lower_is_better)

@@ -13,6 +13,7 @@ from upliftcore.arrays import Bools, Ints
 from upliftcore.data.trial import match_arm
 from upliftcore.decision.caps import Caps
 from upliftcore.decision.economics import Economics
+from upliftcore.decision.hindsight import luck_in
 from upliftcore.decision.ledger import Ledger
 from upliftcore.decision.side_effects import measure_side_effects
 from upliftcore.decision.strategy import Strategy
@@ -101,7 +102,29 @@ class Decision:
 
     @cached_property
     def valuation(self) -> Valuation:
-        return replace(self._as_proposed, share=0.0) if self.why_nobody and self.strategy.share else self._as_proposed
+        if self.why_nobody and self.strategy.share:
+            return replace(self._as_proposed, share=0.0)
+        return replace(self._as_proposed, hindsight=self.hindsight) if self.hindsight else self._as_proposed
+
+    @cached_property
+    def as_named(self) -> Self:
+        """The decision that the model named in advance makes on the same terms."""
+        return replace(self, comparison=self.comparison.named) if self.comparison.named else self
+
+    @cached_property
+    def hindsight(self) -> float:
+        """What is taken off the measured profit, because the model was chosen after the results were seen."""
+        named, share = self.as_named, self.strategy.share
+        if named is self or self.why_nobody or (share == 1 and len(self.terms) == 1):
+            return 0.0
+        gap = self.ledger.compare(self.strategy.held_out.sent, named.strategy.held_out.sent * bool(named.share))[2]
+        lead = self._as_proposed.profit(share).value - named.profit.value
+        return luck_in(lead, gap.cautious_se)
+
+    @property
+    def hindsight_per_send(self) -> float:
+        """The same, for the promise of any list that the model makes."""
+        return self.hindsight and self.hindsight / self.share
 
     @cached_property
     def _as_proposed(self) -> Valuation:

@@ -31,6 +31,8 @@ class Valuation:
     order: SendOrder
     share: float
     """How far down the list goes."""
+    hindsight: float = 0.0
+    """Taken off the list's profit. Less is taken off a shorter or longer list, and nothing off sending to everyone."""
 
     @cached_property
     def bins(self) -> ScoreBins:
@@ -116,4 +118,7 @@ class Valuation:
         return self.by_decile(self.ledger.profit)
 
     def _heights(self, sums: Sums, shares: Floats, less: float = 0.0) -> Floats:
-        return heights(sums, self.bins, shares, self.ledger.comparison.predictions.instability, less=less)
+        found = heights(sums, self.bins, shares, self.ledger.comparison.predictions.instability, less=less)
+        if self.hindsight and sums is self._profit:
+            found[0] -= self.hindsight * np.interp(shares, [0, self.share, 1], [0, 1, self.share == 1])
+        return found

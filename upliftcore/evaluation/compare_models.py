@@ -19,7 +19,7 @@ from upliftcore.metrics.order import Order
 from upliftcore.models.crossfit import FOLDS, align_folds, most_training_rows
 from upliftcore.models.fitting import check_seed
 from upliftcore.models.folds import assign_folds
-from upliftcore.models.learners import DEFAULT_MODELS, LEARNERS
+from upliftcore.models.learners import DEFAULT_MODELS, LEARNERS, USABLE_MODELS
 from upliftcore.models.propensity import with_offers
 from upliftcore.models.workers import Progress, quiet
 
@@ -45,23 +45,24 @@ def compare_offers(
     campaign: Campaign,
     seed: int = 0,
     *,
+    models: Iterable[str] = ("auto",),
     holdout: bool = False,
     noise_reduction: bool = True,
     progress: Progress = quiet,
 ) -> Comparison:
-    """Cross-fit the default model for every offer in the campaign's file, against the shared control group."""
+    """Cross-fit the models for every offer in the campaign's file, against the shared control group."""
     offers = usable_offers(campaign.trial)
     if len(offers) < 2:
         raise InputError("Choosing among offers needs at least two offers beside the control group.")
     every = with_offers(campaign, offers)
-    return compare_models(every, ["auto"], seed, holdout=holdout, noise_reduction=noise_reduction, progress=progress)
+    return compare_models(every, models, seed, holdout=holdout, noise_reduction=noise_reduction, progress=progress)
 
 
 def one_offer(comparison: Comparison, offer: str) -> Comparison:
     """The same analysis of one offer against the control group, for what is explained one offer at a time."""
     campaign = with_offers(comparison.campaign, (offer,))
     how = {"holdout": comparison.holdout, "noise_reduction": comparison.noise_reduction}
-    return compare_models(campaign, [comparison.primary], comparison.seed, progress=quiet, **how)
+    return compare_models(campaign, [(comparison.named or comparison).primary], comparison.seed, progress=quiet, **how)
 
 
 def growing_comparison(
@@ -94,6 +95,8 @@ def growing_comparison(
         one = fits[0]
         score = one.score if holdout else align_folds(one.score, fold)
         fitted[one.key] = scored(score, one.key != "response", None if holdout else one.instability)
+        if one.key in USABLE_MODELS:
+            fitted[one.key] = replace(fitted[one.key], fits=fits)
         if predictions is None:
             predictions = OfferPredictions(campaign, fits, fold, seed, holdout)
             _check_prediction(campaign, predictions.expected)

@@ -8,12 +8,15 @@ import polars as pl
 
 from upliftcore.arrays import Floats, Ints
 from upliftcore.data.campaign import Campaign
+from upliftcore.errors import InputError
 from upliftcore.evaluation.predictions import OfferPredictions
 from upliftcore.evaluation.verdict import Verdict, is_open, judge, lead_over_random
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.metrics.order import Order, ScoreBins
 from upliftcore.metrics.ranking import Ranking, bin_table
 from upliftcore.metrics.sums import Sample
+from upliftcore.models.crossfit import HeldOut
+from upliftcore.models.learners import require_usable
 
 DECILES = np.arange(11) / 10
 _COMMON_NOISE = 2  # the gap between two cross-fitted models is mostly fitting noise, whose error counts twice
@@ -27,6 +30,8 @@ class ModelScores:
     """Of the judged customers."""
     is_uplift: bool
     instability: float | None
+    fits: list[HeldOut] = field(default_factory=list, repr=False)
+    """For each offer, as the folds gave them. Kept only of a model that can be chosen."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +46,8 @@ class Comparison:
     sampled_rows: int | None
     """How many rows each model was trained on, if the file was too large to use whole."""
     noise_reduction: bool = True
+    named: "Comparison | None" = field(default=None, repr=False)
+    """Where the first model was chosen after the results were in, the comparison led by the one named in advance."""
     _samples: dict[tuple[str, bool], Sample] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -80,7 +87,27 @@ class Comparison:
     @cached_property
     def plain(self) -> "Comparison":
         """The same scores, judged by plain differences."""
-        return replace(self, noise_reduction=False) if self.noise_reduction else self
+        if not self.noise_reduction:
+            return self
+        return replace(self, noise_reduction=False, named=self.named and self.named.plain)
+
+    def choose(self, model: str) -> "Comparison":
+        """With another of its models driving the decision. Nothing is fitted again, and the verdict stays as it is."""
+        first = self.named or self
+        if model == first.primary:
+            return first
+        require_usable(model)
+        if model not in first.models:
+            raise InputError(f'The model "{model}" was not compared. Add it to `models`.')
+        own = first.models[model]
+        chosen = replace(
+            first, predictions=replace(first.predictions, fits=own.fits), models={model: own} | first.models
+        )
+        return chosen.chosen_over(first)
+
+    def chosen_over(self, named: "Comparison") -> "Comparison":
+        """As a choice made after seeing `named`, which is of the same customers and folds."""
+        return replace(self, predictions=replace(self.predictions, beside=named.predictions), named=named)
 
     @cached_property
     def plain_sample(self) -> Sample:
@@ -128,6 +155,8 @@ class Comparison:
 
     @cached_property
     def verdict(self) -> Verdict:
+        if self.named:
+            return self.named.verdict
         if self.campaign.unbalanced:
             return "no sign"
         lead, offer = max(self.leads), 1 + int(np.argmax(self.leads))

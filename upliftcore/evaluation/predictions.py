@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from upliftcore.arrays import Floats, Ints
+from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.data.campaign import Campaign
 from upliftcore.evaluation.verdict import SPLITS
 from upliftcore.models.crossfit import FOLDS, HeldOut, align_folds, cross_fit
@@ -44,6 +44,8 @@ class OfferPredictions:
     fold: Ints = field(repr=False)
     seed: int
     half_holdout: bool
+    beside: "OfferPredictions | None" = field(default=None, repr=False)
+    """Another model's, on the same folds. What does not depend on the model is fitted once, there."""
     _measuring: dict[str, Campaign] = field(default_factory=dict, init=False, repr=False)
     _others: dict[str, "OfferPredictions"] = field(default_factory=dict, init=False, repr=False)
 
@@ -77,6 +79,8 @@ class OfferPredictions:
     @cached_property
     def purchases(self) -> Floats:
         """For each offer, the outcome expected with it, above the chance of buying. Fitted when first asked for."""
+        if self.beside:
+            return self.beside.purchases
         _, trainings = encode_campaign(self.campaign, self.seed)
         return np.array([held_out_purchases(self.campaign.trial, training, self.fold) for training in trainings])
 
@@ -92,6 +96,8 @@ class OfferPredictions:
 
     def of_outcome(self, name: str) -> "OfferPredictions":
         """What `auto` expects the offers to add to another outcome, on the same folds. Fitted when first asked for."""
+        if self.beside:
+            return self.beside.of_outcome(name)
         if name not in self._others:
             campaign = self.measuring(name)
             [fits] = held_out_fits(campaign, self.fold, ["auto"], self.seed, quiet)
@@ -115,12 +121,20 @@ class OfferPredictions:
         Each is put on the line from score to uplift that the other folds show: the best linear predictor of
         Chernozhukov, Demirer, Duflo and Fernández-Val (2018).
         """
-        assignment, uplift = self.campaign.assignment, np.empty(len(self.fold))
-        arm = ((assignment.arm == offer) - assignment.propensity(offer)) * assignment.pair(offer)
-        score = fit.score - (np.bincount(self.fold, fit.score) / np.bincount(self.fold))[self.fold]
-        terms, surprise = np.column_stack([arm, arm * score]), self.campaign.y - fit.expected
+        score, uplift = self._centred(fit), np.empty(len(self.fold))
         for k in range(int(self.fold.max()) + 1):
             own = self.fold == k
-            level, slope = np.linalg.lstsq(terms[~own], surprise[~own])[0]
-            uplift[own] = level + max(slope, 1e-9) * score[own]
+            level, slope = self.line(offer, ~own)
+            uplift[own] = level + slope * score[own]
         return uplift
+
+    def line(self, offer: int, rows: Bools | slice = slice(None)) -> tuple[float, float]:
+        """The uplift that these rows show at the average score, and its rise with the score. Offers count from 1."""
+        assignment, fit = self.campaign.assignment, self.fits[offer - 1]
+        arm = ((assignment.arm == offer) - assignment.propensity(offer)) * assignment.pair(offer)
+        terms, surprise = np.column_stack([arm, arm * self._centred(fit)]), self.campaign.y - fit.expected
+        level, slope = np.linalg.lstsq(terms[rows], surprise[rows])[0]
+        return float(level), max(float(slope), 1e-9)
+
+    def _centred(self, fit: HeldOut) -> Floats:
+        return np.asarray(fit.score - (np.bincount(self.fold, fit.score) / np.bincount(self.fold))[self.fold])

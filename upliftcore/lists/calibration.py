@@ -67,11 +67,13 @@ def _bands(edges: Sequence[Sequence[float]], offer: Ints, profit: Floats) -> Int
     return band
 
 
-def calibrate(strategy: Strategy, profits: Floats, costs: Floats, *, refitted: bool) -> Calibration:
+def calibrate(
+    strategy: Strategy, profits: Floats, costs: Floats, *, refitted: bool, hindsight: float = 0.0
+) -> Calibration:
     """Given what the list's own model expects of the test's customers, or of a sample, with a row per offer.
 
     Each band is measured on those at the same ranks by held-out predictions. `refitted` says that the list's model is
-    not the folds' own, but was trained again on everyone.
+    not the folds' own, but was trained again on everyone. `hindsight` is taken off every send.
     """
     ledger, order, rows, seed = strategy.ledger, strategy.held_out, strategy.rows, strategy.ledger.comparison.seed
     best = profits[rows].max(axis=0)
@@ -103,7 +105,7 @@ def calibrate(strategy: Strategy, profits: Floats, costs: Floats, *, refitted: b
     # Fitting noise counts once since the folds share their data, and once more for a model that is none of theirs.
     instability = (ledger.comparison.predictions.instability or 0) * (2 if refitted else 1)
     covariance = covariance + instability * _ranking_part(covariance, count, len(edges))
-    return Calibration(tuple(edges), np.where(unknown, 0, correction), covariance, _spread(strategy))
+    return Calibration(tuple(edges), np.where(unknown, 0, correction) - hindsight, covariance, _spread(strategy))
 
 
 def _ranking_part(covariance: Floats, count: Ints, offers: int) -> Floats:

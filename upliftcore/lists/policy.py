@@ -1,6 +1,6 @@
 """A fitted model with its economics and cut-off: all that is needed to make a list with no campaign at hand."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -22,6 +22,7 @@ from upliftcore.decision.economics import PER_OFFER, Amounts, Economics, expect_
 from upliftcore.decision.recommendation import Decision, WhyNobody
 from upliftcore.decision.strategy import offer_rows
 from upliftcore.errors import InputError
+from upliftcore.evaluation.predictions import OfferPredictions
 from upliftcore.lists.calibration import Calibration, calibrate
 from upliftcore.lists.cut_off import Sketch, cut_off_at, decile_edges
 from upliftcore.lists.promise import tally_sends, total
@@ -31,7 +32,8 @@ from upliftcore.models.crossfit import in_batches
 from upliftcore.models.features.drift import Profile, profile_features
 from upliftcore.models.features.encoding import Encoder
 from upliftcore.models.fitting import whole_campaign
-from upliftcore.models.learners import load_learner
+from upliftcore.models.learners import Predictor, load_learner, require_usable
+from upliftcore.models.learners.trees import FittedLearner, TreeModel
 from upliftcore.models.outcome.model import OutcomeModel, fit_outcome
 from upliftcore.models.propensity import with_outcome
 from upliftcore.models.purchases import PurchaseModel, PurchaseRate, fit_purchases
@@ -47,7 +49,7 @@ _REFERENCE_ROWS = 50_000
 class OfferModel:
     name: str
     outcome: OutcomeModel
-    uplift: AutoModel
+    uplift: AutoModel | TreeModel
     purchases: PurchaseModel | PurchaseRate
 
 
@@ -105,6 +107,7 @@ class Scorer:
     other_outcomes: tuple[str, ...] = ()
     """The test's, which a follow-up looks for in its results."""
     priced: tuple[PricedModel, ...] = ()
+    learner: str = "auto"
 
     def read(self, customers: Source, options: ReadOptions | None, kinds: Mapping[str, Kind]) -> Table:
         """A file to score. A table of today's customers from `assemble` gets this model's own history."""
@@ -308,16 +311,23 @@ class ReferencePredictions:
         return self.of(replace(self.scorer, priced=priced), campaign, self.trained_on)
 
 
-def fit_scorer(campaign: Campaign, seed: int) -> ReferencePredictions:
-    """Train `auto` on the whole test, for each of its offers."""
-    load_learner("auto")
+def fit_scorer(predictions: OfferPredictions) -> ReferencePredictions:
+    """Train the model that made these predictions on the whole test, for each of its offers."""
+    campaign, seed, learner = predictions.campaign, predictions.seed, predictions.fits[0].key
+    require_usable(learner)
+    fit = load_learner(learner)
     trial, (encoder, trainings) = campaign.trial, whole_campaign(campaign, seed)
 
     with single_threaded_blas():
         outcome, everyone = fit_outcome(trainings[0]), np.arange(len(trainings[0].y))
+        uplifts: Sequence[AutoModel | TreeModel] = (
+            fit_auto(trainings, outcome)
+            if learner == "auto"
+            else _calibrated(fit(trainings, outcome), predictions, trainings[0].x)
+        )
         offers = tuple(
             OfferModel(offer, outcome.model, uplift, fit_purchases(trial, training, everyone))
-            for offer, training, uplift in zip(campaign.offers, trainings, fit_auto(trainings, outcome), strict=True)
+            for offer, training, uplift in zip(campaign.offers, trainings, uplifts, strict=True)
         )
     # Later waves lean towards the customers whom a model chose, so the first says best what a whole base looks like.
     usual = campaign.rows if trial.waves is None else trial.rows[trial.waves.number == 0]
@@ -326,16 +336,24 @@ def fit_scorer(campaign: Campaign, seed: int) -> ReferencePredictions:
     first = trial.waves.first if trial.waves else trial.table
     recipe = first.recipe if isinstance(first, Assembled) else None
     scorer = Scorer(*roles, encoder, profile_features(encoder, x), offers, recipe, learn_uncompared(campaign, seed))
-    scorer = replace(scorer, other_outcomes=tuple(campaign.others))
+    scorer = replace(scorer, other_outcomes=tuple(campaign.others), learner=learner)
     return ReferencePredictions.of(scorer, campaign, date.today())
 
 
+def _calibrated(fitted: Sequence[Predictor], predictions: OfferPredictions, x: Floats) -> list[TreeModel]:
+    """Each offer's standard learner, put on the same line from score to uplift as its held-out scores are."""
+    models, rows = [], sample_rows(len(x), _REFERENCE_ROWS)
+    for offer, learner in enumerate(fitted, start=1):
+        assert isinstance(learner, FittedLearner)
+        trees, (level, slope) = learner.as_trees(), predictions.line(offer)
+        models.append(trees.on_line(level - slope * float(in_batches(trees.predict, x, rows).mean()), slope))
+    return models
+
+
 def make_policy(decision: Decision, reference: ReferencePredictions | None = None) -> Policy:
-    """Train `auto` on the whole test, unless `reference` is given, and cut it off at the recommended share."""
+    """Train the decision's model on everyone, unless `reference` is given, and cut it off at the share to send to."""
     comparison, value = decision.comparison, decision.ledger.value
-    if comparison.primary != "auto":
-        raise InputError('Only the "auto" model can be saved or used on a new list. List it first among the models.')
-    reference = reference or fit_scorer(comparison.campaign, comparison.seed)
+    reference = reference or fit_scorer(comparison.predictions)
     reference = reference.pricing(decision.economics.prices, comparison.campaign, comparison.seed)
     forecast, strategy, campaign = reference.forecast, decision.strategy, comparison.campaign
     value = value if isinstance(value, float) else value[reference.rows]
@@ -364,5 +382,7 @@ def make_policy(decision: Decision, reference: ReferencePredictions | None = Non
         cut_off=cut_off,
         decile_edges=decile_edges(profit),
         audience=campaign.trial.audience,
-        calibrations=tuple(calibrate(plan, *expected, refitted=True) for plan in plans),
+        calibrations=tuple(
+            calibrate(plan, *expected, refitted=True, hindsight=decision.hindsight_per_send) for plan in plans
+        ),
     )

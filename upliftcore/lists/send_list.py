@@ -121,9 +121,8 @@ def own_list(decision: Decision, options: ListOptions | None = None) -> SendList
     wanted, decile = strategy.wanted & bool(decision.share), deciles_of(order.rank_key)
     figures = (_spread(one, ~uncompared[listed]) for one in (wanted, decile, uplift, profit, cost))
     batch = ScoredBatch(ids.alias("").gather(listed).alias(ids.name), *figures)
-    tally = PromiseTally(
-        calibrate(strategy, *decision.ledger.expected, refitted=False), decision.economics, options.holdout
-    )
+    calibration = calibrate(strategy, *decision.ledger.expected, refitted=False, hindsight=decision.hindsight_per_send)
+    tally = PromiseTally(calibration, decision.economics, options.holdout)
     # These customers get their part of the caps on a larger base, and never more than the caps themselves.
     caps = strategy.caps.times(min(campaign.people, decision.base))
     screened = screen.settle().take(listed)

@@ -81,7 +81,7 @@ class Report:
     @cached_property
     def comparison(self) -> Comparison:
         """Of one offer."""
-        comparison = self.models or self._decided_on
+        comparison = self.models or self._decided_on.named or self._decided_on
         return comparison if len(comparison.offers) == 1 else one_offer(comparison, comparison.offers[0])
 
     @property
@@ -188,7 +188,9 @@ class Report:
             money_sentences.coupon_limit(*coupon_limits(chosen), chosen.economics) if len(chosen.terms) == 1 else None
         )
         plan, spending = money_sentences.simpler_plan(chosen), money_sentences.spending(chosen)
-        return list(filter(None, [outcomes.net_profit(chosen), plan, spending, limit]))
+        return list(
+            filter(None, [outcomes.net_profit(chosen), money_sentences.model_choice(chosen), plan, spending, limit])
+        )
 
     @property
     def assumptions(self) -> list[str]:
@@ -241,6 +243,7 @@ class Report:
             "Features": ", ".join(campaign.features) or "none",
             "Adjusted for assignment": "no" if campaign.assignment.randomised else "yes",
             "Models": ", ".join(comparison.models),
+            "Model used for the list": self._decided_on.primary,
             "Judged by": "a half-and-half holdout" if comparison.holdout else "cross-fitting in five folds",
             "Noise reduction": "on" if comparison.noise_reduction else "off",
             "Seed": str(comparison.seed),
@@ -275,6 +278,8 @@ class Report:
             "sentence": self.headline,
             "recommendation": chosen
             and {
+                "model": chosen.comparison.primary,
+                "hindsight": chosen.hindsight,
                 "share": chosen.share,
                 "sends": chosen.sends,
                 "profit": asdict(chosen.profit),

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from datetime import date
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 import numpy as np
 from msgspec import Meta, field
@@ -17,6 +17,8 @@ from upliftcore.lists.calibration import Calibration
 from upliftcore.lists.cut_off import Sketch
 from upliftcore.lists.policy import OfferModel, Origin, Policy, PricedModel
 from upliftcore.metrics.estimate import Estimate
+from upliftcore.models.features.screening import Shortlist
+from upliftcore.models.learners.trees import FLOAT32_MAX, SplitTree, TreeModel
 from upliftcore.models.purchases import PurchaseModel, PurchaseRate
 from upliftcore.models.uncompared import LookAlikes, Trait, Uncompared
 from upliftcore.storage.envelope import Stored, stored
@@ -56,12 +58,49 @@ class PricedV2(Stored, frozen=True):
         return PricedModel(self.name, self.outcome.load(), tuple(one.load() for one in self.uplifts))
 
 
+class SplitTreeV2(Stored, frozen=True):
+    columns: tuple[Annotated[int, Meta(ge=0, lt=2**31)], ...]
+    thresholds: tuple[Annotated[float, Meta(ge=-FLOAT32_MAX, le=FLOAT32_MAX)], ...]
+    blank_right: tuple[bool, ...]
+    left: tuple[Annotated[int, Meta(ge=1, lt=2**15)], ...]
+    leaves: Floats
+
+    def load(self) -> SplitTree:
+        # The last leaf is on the left of no split, so every row ends in some leaf.
+        reachable = self.leaves.shape == (len(self.left) + 1,) and max(self.left, default=0) < 1 << len(self.left)
+        if not reachable or not np.isfinite(self.leaves).all():
+            raise ValueError("a tree's leaves do not fit its splits")
+        return SplitTree(self.columns, self.thresholds, self.blank_right, self.left, self.leaves)
+
+
+class ShortlistV2(Stored, frozen=True):
+    columns: tuple[Annotated[int, Meta(ge=0, lt=2**31)], ...]
+
+
+class TreeModelV2(Stored, frozen=True):
+    features: ShortlistV2
+    trees: tuple[SplitTreeV2, ...]
+    constant: float
+
+    def load(self, levels: tuple[int, ...]) -> TreeModel:
+        features = Shortlist(self.features.columns, tuple(levels[j] for j in self.features.columns))
+        return TreeModel(features, tuple(tree.load() for tree in self.trees), self.constant)
+
+
 class OfferV2(Stored, frozen=True):
     name: str
     outcome: OutcomeV1
-    uplift: AutoV1
+    uplift: AutoV1 | None
     purchases: PurchaseModelV2 | PurchaseRateV2
     terms: TermsV2
+    trees: TreeModelV2 | None = None
+    """In place of `uplift`, for a standard learner."""
+
+    def load(self, levels: tuple[int, ...]) -> OfferModel:
+        uplift = self.uplift.load() if self.uplift else self.trees.load(levels) if self.trees else None
+        if uplift is None:
+            raise ValueError("an offer has no model of its uplift")
+        return OfferModel(self.name, self.outcome.load(), uplift, self.purchases.load())
 
 
 class EstimateV2(Stored, frozen=True):
@@ -212,6 +251,7 @@ class ModelV2(Stored, frozen=True):
     uncompared: UncomparedV2
     other_outcomes: tuple[str, ...] = ()
     priced: tuple[PricedV2, ...] = ()
+    learner: Literal["auto", "s", "t", "transformed_outcome", "dr", "x"] = "auto"
 
     @classmethod
     def of(cls, policy: Policy) -> Self:
@@ -219,11 +259,12 @@ class ModelV2(Stored, frozen=True):
             OfferV2(
                 offer.name,
                 stored(offer.outcome, OutcomeV1),
-                stored(offer.uplift, AutoV1),
+                None if isinstance(offer.uplift, TreeModel) else stored(offer.uplift, AutoV1),
                 stored(bought, PurchaseModelV2)
                 if isinstance(bought, PurchaseModel)
                 else stored(bought, PurchaseRateV2),
                 stored(terms, TermsV2),
+                stored(offer.uplift, TreeModelV2) if isinstance(offer.uplift, TreeModel) else None,
             )
             for offer, terms in zip(policy.scorer.offers, policy.terms, strict=True)
             for bought in [offer.purchases]
@@ -245,12 +286,16 @@ class ModelV2(Stored, frozen=True):
             uncompared=stored(policy.scorer.uncompared, UncomparedV2),
             other_outcomes=policy.scorer.other_outcomes,
             priced=stored(policy.scorer.priced, tuple[PricedV2, ...]),
+            learner=cast(Any, policy.scorer.learner),
         )
 
     def load(self) -> Policy:
-        offers = tuple(OfferModel(o.name, o.outcome.load(), o.uplift.load(), o.purchases.load()) for o in self.offers)
+        levels = self.columns.encoder.load().levels
+        offers = tuple(offer.load(levels) for offer in self.offers)
         recipe = self.recipe.load() if self.recipe else None
-        scorer = replace(self.columns.scorer(offers), recipe=recipe, uncompared=self.uncompared.load())
+        scorer = replace(
+            self.columns.scorer(offers), learner=self.learner, recipe=recipe, uncompared=self.uncompared.load()
+        )
         return Policy(
             scorer=replace(scorer, other_outcomes=self.other_outcomes, priced=tuple(one.load() for one in self.priced)),
             terms=tuple(offer.terms.load() for offer in self.offers),

@@ -240,6 +240,7 @@ class SettingsV1(Part, frozen=True):
     fitting: FittingV1 = FittingV1()
     noise_reduction: bool = True
     all_offers: bool = False
+    use_model: str | None = None
     costs: CostsV1 = CostsV1()
     current_rule: str | None = None
     lists: ListOptionsV1 = ListOptionsV1()

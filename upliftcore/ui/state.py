@@ -84,10 +84,23 @@ def require_comparison() -> tuple[Dataset, Comparison]:
     return dataset, comparison
 
 
+def require_chosen(dataset: Dataset) -> Comparison:
+    """The comparison, led by the model that was chosen. The page waits here until that one is fitted."""
+    try:
+        return dataset.chosen_comparison()
+    except InputError:
+        if not (job := dataset.job(dataset.models_task())) or not job.running:
+            name = sentences.model_name(str(dataset.settings.use_model))
+            missing(
+                f"You chose {name}, which is not fitted. Fit it, or choose another.", "pages/models.py", "Go to Models"
+            )
+        st.stop()
+
+
 def decision_if_any(dataset: Dataset) -> Decision | None:
     """None until the costs are given. With several offers, the page waits here while they are fitted."""
-    if dataset.settings.all_offers:
-        task = dataset.offers_task()
+    require_chosen(dataset)
+    for task in dataset.offers_tasks() if dataset.settings.all_offers else ():
         job = dataset.started(task)
         controls.watch(job, lambda _: "Fitting a model for each offer")
         if job.result is None:

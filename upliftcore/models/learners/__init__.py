@@ -56,7 +56,15 @@ LEARNERS = {
     ),
 }
 DEFAULT_MODELS = ("auto", "s", "t", "transformed_outcome", "dr", "response")
+USABLE_MODELS = ("auto", "s", "t", "transformed_outcome", "dr", "x")
+"""Those that can be saved, and so can be chosen for the decision."""
 _importing = threading.Lock()  # these libraries import in circles, which two threads at once can leave half done
+
+
+def require_usable(key: str) -> None:
+    """Refuse a model that cannot make a list."""
+    if key not in USABLE_MODELS:
+        raise InputError(f'The model "{key}" cannot be used for a list. Choose from: {", ".join(USABLE_MODELS)}.')
 
 
 def load_learner(key: str) -> Fit:

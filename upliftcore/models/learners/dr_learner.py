@@ -3,13 +3,13 @@
 import numpy as np
 from econml.dr import DRLearner
 
-from upliftcore.models.learners import Predictor
 from upliftcore.models.learners.parts import GivenOutcome, GivenPropensity, effect_trees, shortlist
+from upliftcore.models.learners.trees import FittedLearner, Regressor
 from upliftcore.models.outcome.model import OutcomeFit
 from upliftcore.models.training import Training
 
 
-def fit(training: Training, outcome: OutcomeFit) -> Predictor:
+def fit(training: Training, outcome: OutcomeFit) -> FittedLearner:
     surprise, features = training.t - training.propensity, shortlist(training, outcome)
     average = float(surprise @ (training.y - outcome.out_of_fold) / (surprise @ surprise))
     learner = DRLearner(
@@ -23,4 +23,4 @@ def fit(training: Training, outcome: OutcomeFit) -> Predictor:
     known = np.column_stack([outcome.out_of_fold, training.propensity])
     x = features(training.x)
     learner.fit(training.y, training.t.astype(int), X=x, W=known, sample_weight=training.weight, inference=None)
-    return lambda x, _: np.asarray(learner.const_marginal_effect(features(x))).ravel()
+    return FittedLearner(features, learner.const_marginal_effect, [Regressor(learner.fitted_models_final[0])])

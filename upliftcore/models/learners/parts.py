@@ -1,6 +1,7 @@
 """The LightGBM settings and EconML adapters that the standard learners share."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -9,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from upliftcore.arrays import Floats
 from upliftcore.models.features.screening import Shortlist
-from upliftcore.models.learners import Predictor
+from upliftcore.models.learners.trees import FittedLearner, Regressor
 from upliftcore.models.outcome.boosting import BINNING_ROWS, lightgbm
 from upliftcore.models.outcome.model import OutcomeFit
 from upliftcore.models.training import Training
@@ -52,10 +53,13 @@ def _trees(training: Training, trees: int, leaves: int, leaf_rows: int) -> Any:
     )
 
 
-def fit_metalearner(learner: Any, training: Training, outcome: OutcomeFit) -> Predictor:
+def fit_metalearner(
+    learner: Any, training: Training, outcome: OutcomeFit, regressors: Callable[[], list[Regressor]]
+) -> FittedLearner:
+    """`regressors` finds the learner's own, once they are fitted."""
     some, features = training.thinned(), shortlist(training, outcome)
     learner.fit(some.y, some.t.astype(int), X=features(some.x))
-    return lambda x, _: np.asarray(learner.const_marginal_effect(features(x))).ravel()
+    return FittedLearner(features, learner.const_marginal_effect, regressors())
 
 
 class GivenPropensity(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

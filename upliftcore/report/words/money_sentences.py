@@ -11,7 +11,7 @@ from upliftcore.metrics.estimate import Z95, Estimate
 from upliftcore.reading.wording import counted, joined
 from upliftcore.report.units import PERCENT, Unit, Units, money, percent
 from upliftcore.report.words.design_sentences import no_fair_comparison
-from upliftcore.report.words.sentences import capital, offer_name
+from upliftcore.report.words.sentences import capital, model_name, offer_name
 
 
 def _earning(profit: Estimate, unit: Unit) -> str:
@@ -87,6 +87,29 @@ def simpler_plan(chosen: Decision) -> str | None:
     return f'Mixing the offers did not clearly beat "{chosen.strategy.only}" alone, so the simpler plan is recommended.'
 
 
+def model_choice(chosen: Decision) -> str | None:
+    """Which model made the list, if it was chosen from the leaderboard, and what that does to the profit shown."""
+    if (named := chosen.as_named) is chosen:
+        return None
+    unit, first = money(chosen.economics.currency), model_name(named.comparison.primary)
+    theirs = (
+        f"{first}'s list makes {unit.show(named.profit.times(named.base))}"
+        if named.share
+        else f"{first} sends to nobody"
+    )
+    sentence = f"This uses the model that you chose, {model_name(chosen.comparison.primary)}; {theirs}."
+    if chosen.hindsight:
+        sentence += (
+            f" The winner of a contest looks better than it is, so {_hindsight(chosen)} is taken off its profit."
+        )
+    return sentence
+
+
+def _hindsight(chosen: Decision) -> str:
+    unit = money(chosen.economics.currency)
+    return unit.bare(chosen.hindsight * chosen.base, unit.places_for(chosen.profit.times(chosen.base)))
+
+
 def spending(chosen: Decision) -> str | None:
     """The cost against the budget, where there is one."""
     budget, unit = chosen.economics.budget, money(chosen.economics.currency)
@@ -107,7 +130,9 @@ def list_in_table(chosen: Decision) -> str | None:
         own, places = chosen.deciles["list_profit"][int(whole)], unit.places_for(chosen.profit.times(chosen.base))
         made = f", which makes {unit.bare(own, places)}" if whole and own is not None else ""
         rows.append(f"the best {percent(part)} of decile {whole + 1:.0f}{made}")
-    fixed = " after the fixed cost" * (chosen.economics.fixed_cost > 0)
+    less = ["the fixed cost"] * (chosen.economics.fixed_cost > 0)
+    less += [f"{_hindsight(chosen)} for choosing the model in hindsight"] if chosen.hindsight else []
+    fixed = f" after {joined(less)}" if less else ""
     return (
         f"The list is {joined(rows)}. The whole list's profit{fixed} is {unit.show(chosen.profit.times(chosen.base))}."
     )

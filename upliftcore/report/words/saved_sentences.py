@@ -10,7 +10,7 @@ from upliftcore.reading.wording import counted, dated, joined, listed, quoted
 from upliftcore.report.units import money, percent
 from upliftcore.report.words.answers import given_answers
 from upliftcore.report.words.money_sentences import assumptions
-from upliftcore.report.words.sentences import offer_name
+from upliftcore.report.words.sentences import model_name, offer_name
 
 _NOBODY = {
     "no send pays": "no send was expected to pay",
@@ -48,6 +48,7 @@ def model(policy: Policy) -> list[str]:
     """When and on what it was trained, what it promised, and what a change of costs has done to that."""
     scorer, origin = policy.scorer, policy.origin
     about = f'A saved model of the effect of {joined([offer_name(one) for one in policy.offers])} on "{scorer.outcome}"'
+    about += f" by {model_name(scorer.learner)}" * (scorer.learner != "auto")
     if origin is None:
         unknown = "It was saved by an earlier Upliftcore, which did not record when or on what it was trained"
         return [f"{about}.", f"{unknown}, or what it promised.", *_changes(policy)]
