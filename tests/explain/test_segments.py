@@ -1,3 +1,4 @@
+import polars as pl
 from pytest import approx
 
 import upliftcore as uc
@@ -5,6 +6,7 @@ from tests.support import fitted
 from upliftcore.decision.segment_value import value_segments
 from upliftcore.explain.customer_types import customer_types
 from upliftcore.explain.drivers import uplift_across
+from upliftcore.explain.grouping import group_column
 
 REAL = {"days_since_order", "app_user", "region", "tenure_months"}
 
@@ -35,6 +37,19 @@ def test_uplift_across_a_feature_is_the_difference_within_each_group():
     difference = campaign.y[north & campaign.t].mean() - campaign.y[north & ~campaign.t].mean()
     assert table.filter(group="north")["uplift"].item() == approx(difference)
     assert uplift_across(comparison, "past_spend")["customers"].sum() == 8000
+
+
+def test_bands_of_whole_numbers_do_not_share_their_ends():
+    visits = pl.Series([0, 1, 1, 2, 2, 2, 3, 4, 4, 5, 8, 9, None])
+    grouped = group_column(visits, 4)
+    assert [grouped.names[one] for one in grouped.group] == [
+        *["≤ 1"] * 3,
+        *["2"] * 3,
+        *["3–4"] * 3,
+        *["> 4"] * 3,
+        "(blank)",
+    ]
+    assert group_column(visits + 0.5, 4).names[1].count("–") == 1
 
 
 def test_types_are_measured_as_groups():

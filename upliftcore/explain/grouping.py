@@ -42,16 +42,22 @@ def group_column(column: pl.Series, count: int) -> Grouped:
     distinct = np.unique(some[~np.isnan(some)])
     short = len(distinct) <= count
     edges = distinct[:-1].tolist() if short else _round_edges(some[~np.isnan(some)], count, is_date)
-    shown = [show_edge(edge, is_date) for edge in edges]
     if short and np.isin(values[~np.isnan(values)], distinct).all():
         names = [show_edge(value, is_date) for value in distinct] or ["(any)"]
-    elif shown:
-        to = " to " if is_date or edges[0] < 0 else "–"
-        names = [f"≤ {shown[0]}", *(to.join(pair) for pair in pairwise(shown)), f"> {shown[-1]}"]
+    elif edges:
+        names = _band_names(edges, is_date, whole=not np.any(values - np.floor(values) > 0))
     else:
         names = ["(any)"]
     group = locate(values, edges).astype(np.int16)
     return Grouped(group, [*names, "(blank)"], edges, [])
+
+
+def _band_names(edges: list[float], is_date: bool, *, whole: bool) -> list[str]:
+    """A band of whole numbers or of days starts at the one after the last band's end."""
+    tops = np.floor(edges).tolist() if whole else edges
+    to = " to " if is_date or tops[0] < 0 else "–"
+    ends = (dict.fromkeys(show_edge(end, is_date) for end in (low + whole, high)) for low, high in pairwise(tops))
+    return [f"≤ {show_edge(tops[0], is_date)}", *map(to.join, ends), f"> {show_edge(tops[-1], is_date)}"]
 
 
 def _round_edges(values: Floats, count: int, is_date: bool) -> list[float]:
