@@ -24,9 +24,9 @@ with serve() as url, chromium() as browser:
     take("results")
 
     analyst = Analyst(browser, url)
-    analyst.choose("Scenario", "rare_conversion")
+    analyst.press("Simulate another kind of test")
+    analyst.choose("Scenario", "Few customers buy")
     analyst.click("Simulate")
     analyst.go("Gains and lift")
     analyst.click("Confirm and fit")
-    analyst.main.evaluate("main => main.scrollTo(0, 0)")
     take("gains")

@@ -8,7 +8,7 @@ from upliftcore.report.charts import money as charts
 from upliftcore.report.report import Report
 from upliftcore.report.spreadsheet import csv_bytes
 from upliftcore.report.words import glossary, money_sentences
-from upliftcore.ui import downloads, frame, state, text
+from upliftcore.ui import controls, downloads, frame, state, text
 from upliftcore.ui.panels import lists, money, whatif
 from upliftcore.ui.session.dataset import Dataset
 
@@ -24,7 +24,7 @@ def details(dataset: Dataset, chosen: Decision) -> None:
         text.chart(charts.profit_curve(chosen, units), "profit")
     if not chosen.comparison.campaign.features:
         text.caption("With nothing to rank customers by, each decile shows the result of the whole test.")
-    text.table(tables.deciles(chosen.deciles, units))
+    controls.folded_table(tables.deciles(chosen.deciles, units), dataset.view("whole deciles", False))
     text.caption(money_sentences.list_in_table(chosen))
     with st.container(horizontal=True, vertical_alignment="center"):
         downloads.download(
@@ -58,7 +58,7 @@ def page() -> None:
         state.caveats(comparison)
     if chosen is None:
         text.heading("Uplift by decile", glossary.DECILE)
-        text.table(tables.deciles(comparison.deciles, dataset.units()))
+        controls.folded_table(tables.deciles(comparison.deciles, dataset.units()), dataset.view("whole deciles", False))
     else:
         details(dataset, chosen)
     state.next_page("pages/segments.py", "who these people are")

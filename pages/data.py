@@ -10,26 +10,22 @@ from upliftcore.report import tables
 from upliftcore.report.units import Units, percent_estimate, percent_range
 from upliftcore.report.words import design_sentences, glossary, sentences
 from upliftcore.ui import confirmation, state, text
-from upliftcore.ui.intake import audience, exports, questions, reading, roles, uploads
+from upliftcore.ui.intake import audience, exports, questions, reading, roles, simulator, uploads
 from upliftcore.ui.saved import settings as saved_settings
 
 NEEDS = (
-    "One row per customer, those who did not buy included. One column says who got the offer, one what they did, and "
-    "the rest what you knew of them beforehand. CSV, Excel or Parquet. No control group? Upload it for gains and lift."
+    "One row per customer, those who did not buy included: who got the offer, what they did, and what you knew of them "
+    "beforehand. CSV, Excel or Parquet."
 )
 
 
 def sources() -> None:
-    upload, simulate = st.columns(2, border=True)
-    with upload:
-        text.heading("Upload a test")
+    with st.container(border=True):
+        text.heading("Start from your own test")
         uploads.campaign_uploader("Campaign file")
-        text.caption(NEEDS)
-        text.caption(exports.NEEDS)
-        text.caption("To carry on from last time, drop a saved project, model or settings file here.")
-    with simulate:
-        text.heading("Or simulate one")
-        uploads.simulator()
+        text.say(NEEDS)
+        text.caption(exports.NEEDS, "A saved project, model or settings file goes here too.")
+    simulator.show()
 
 
 def result(campaign: Campaign, units: Units) -> None:
@@ -70,11 +66,10 @@ if dataset is None:
         "Upliftcore reads the results of a randomised campaign, finds whom the offer really moved, and says what a "
         "targeted list is worth."
     )
-    if st.button("Run the demo", type="primary", icon=":material/play_arrow:"):
-        uploads.run_demo()
     uploads.show_refusal("campaign")
     saved_settings.notice(state.workspace())
     sources()
+    st.page_link("pages/gains.py", label="No control group? See gains and lift", icon=":material/arrow_forward:")
     st.stop()
 
 with st.expander("Use another file", type="compact", key=f"another.{dataset.id}"):

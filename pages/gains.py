@@ -30,6 +30,11 @@ if dataset is None:
     uploads.show_refusal("campaign")
     st.stop()
 
+with st.expander("Use another file", type="compact", key=f"another.{dataset.id}"):
+    uploads.campaign_uploader("Response file")
+with st.container():
+    uploads.offer_other_file()
+
 
 def results(dataset: Dataset, judged: ResponseComparison) -> None:
     headline, names = st.container(), list(judged.gains)
@@ -77,15 +82,15 @@ def results(dataset: Dataset, judged: ResponseComparison) -> None:
 
 
 top = st.container()
+text.heading("What to judge")
+judged = responses.set_up(dataset, top)
+if judged is not None:
+    with top:
+        results(dataset, judged)
+
 comparison = state.comparison_if_any()
 if comparison and comparison.campaign.features and (chosen := state.decision_if_any(dataset)):
     text.heading("Likely buyers are not the same as persuadable ones")
     earned = dataset.cached("buyers", chosen, partial(strategies, chosen))
     text.say(money_sentences.buyers_against_persuadables(earned, dataset.units()))
     text.table(tables.strategies(earned, dataset.units()))
-
-text.heading("What to judge")
-judged = responses.set_up(dataset, top)
-if judged is not None:
-    with top:
-        results(dataset, judged)

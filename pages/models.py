@@ -27,20 +27,26 @@ text.caption(
 
 text.heading("Leaderboard")
 top = controls.top_share("Top share to compare (%)", dataset, width=360)
-text.table(tables.leaderboard(comparison, top, units))
+controls.folded_table(tables.leaderboard(comparison, top, units), dataset.view("whole leaderboard", False))
 text.caption(glossary.RANGE, glossary.STANDING, "Every customer is scored by a model that never saw their outcome.")
 model_panel.choice(dataset, comparison)
 
 if comparison.campaign.features:
-    text.heading("Are the predictions the right size?", "Calibration: each point is a tenth of the customers.")
-    names = {key: sentences.model_name(key) for key, model in comparison.models.items() if model.is_uplift}
-    shown = controls.select("Model", dataset.view("calibration", comparison.primary), names, width=360)
-    text.chart(charts.calibration(comparison, shown, units), "calibration")
-    text.caption("Points near the dotted line mean that the model's numbers can be taken at face value.")
+    with (section := st.expander("Are the predictions the right size?", key="calibration open", on_change="rerun")):
+        if section.open:
+            names = {key: sentences.model_name(key) for key, model in comparison.models.items() if model.is_uplift}
+            shown = controls.select("Model", dataset.view("calibration", comparison.primary), names, width=360)
+            text.chart(charts.calibration(comparison, shown, units), "calibration")
+            text.caption(
+                "Calibration: each point is a tenth of the customers. Points near the dotted line mean that the "
+                "model's numbers can be taken at face value."
+            )
 
-with st.expander("What each model is, and fitting options"):
+with st.expander("What each model is"):
     for learner in LEARNERS.values():
         st.markdown(f"**{learner.name}.** {learner.description}")
+
+with st.expander("Fitting options"):
     draft = dataset.view("fitting", dataset.settings.fitting)
     models = draft.part(lambda it: it.models)
     rivals = replace(models, set=lambda keys: models.set(("auto", *keys)))
@@ -51,7 +57,13 @@ with st.expander("What each model is, and fitting options"):
     controls.number("Seed", draft.part(lambda it: it.seed), 0, max_value=2**31 - 2, width=200)
     if st.button("Fit again"):  # not a callback, which would also run if another tab had changed the features
         dataset.fit(draft.get())
+        st.session_state["fitted again"] = True
         st.rerun()
+    with st.container():
+        job = state.watch_models(dataset, "beside its button") if st.session_state.get("fitted again") else None
+        if job and not job.running:
+            del st.session_state["fitted again"]
+            text.say(None if job.error or job.cancelled else "Fitted. The results above are up to date.")
     money.noise_switch(dataset)
 
 state.next_page("pages/curves.py", "how much the top customers give")

@@ -55,18 +55,19 @@ else:
             st.code(segments.sql(dialect), "sql", wrap_lines=True)
             text.caption("This only sorts customers into segments. Opt-outs and caps are applied by the send list.")
 
-text.heading("The four types of customer")
-text.caption(
-    "No test can tell one person's type, since nobody both gets the offer and goes without. These are "
-    "tendencies of groups."
-)
-if comparison.targeting_helps:
-    types = dataset.cached("types", comparison, lambda: customer_types(comparison))
-    text.chart(charts.type_map(types.points, units), "types")
-    text.table(tables.customer_types(types.table, units))
-else:
-    for name, meaning in glossary.TYPES.items():
-        st.markdown(f"**{name}.** {meaning}")
-    text.caption("This test cannot tell them apart.")
+with (section := st.expander("The four types of customer", key="four types", on_change="rerun")):
+    if section.open:
+        text.caption(
+            "No test can tell one person's type, since nobody both gets the offer and goes without. These are "
+            "tendencies of groups, whatever the offer costs: Break-even says whom it pays to send to."
+        )
+        if comparison.targeting_helps:
+            types = dataset.cached("types", comparison, lambda: customer_types(comparison))
+            text.chart(charts.type_map(types.points, units), "types")
+            text.table(tables.customer_types(types.table, units))
+        else:
+            for name, meaning in glossary.TYPES.items():
+                st.markdown(f"**{name}.** {meaning}")
+            text.caption("This test cannot tell them apart.")
 
 state.next_page("pages/send_list.py", "the list for the CRM")

@@ -22,6 +22,9 @@ def test_from_upload_to_a_send_list(arrive, campaign_file, save, tmp_path):
     expect(analyst.answer).to_contain_text("Targeting helps")
     board = {row["Model"]: row for row in analyst.table("Qini area")}
     assert len(board) == 6
+    assert "AUUC" not in analyst.text
+    analyst.press("Show all 7 columns")
+    analyst.sees("AUUC")
     assert board["Auto"]["Qini area"].startswith(f"${comparison.leaderboard['qini_area'][0]:.2f}")
     analyst.slide("Top share", 1)
 
@@ -43,6 +46,8 @@ def test_from_upload_to_a_send_list(arrive, campaign_file, save, tmp_path):
     assert "guess" not in analyst.text
     expect(analyst.answer).to_have_text(money_sentences.decision(chosen))
     analyst.sees(f"Break-even uplift: ${cost / 0.32:.2f}")
+    assert list(analyst.table("Decile")[0]) == ["Decile", "Send", "Verdict", "Uplift", "SE", "Profit", "Profit so far"]
+    analyst.press("Show all 15 columns")
     shown, table = analyst.table("Decile"), pl.read_csv(analyst.download("Decile table"))
     assert table.columns == list(shown[0])
     assert table["Uplift"].to_list() == chosen.deciles["uplift"].round(2).to_list()
@@ -57,6 +62,9 @@ def test_from_upload_to_a_send_list(arrive, campaign_file, save, tmp_path):
     analyst.go("Segments")
     expect(analyst.answer).to_contain_text("past_spend")
     assert len(analyst.table("Who")) == len(uc.find_segments(comparison).rules)
+    assert "Persuadables" not in analyst.text
+    analyst.press("The four types of customer")
+    analyst.sees("Persuadables")
 
     analyst.go("Send list")
     today = with_ids(uc.simulate("coupon", 500, seed=1)).with_columns(do_not_contact=pl.col("age") > 60)
@@ -93,6 +101,7 @@ def test_a_deep_link_on_a_fresh_server_then_the_demo(arrive):
         analyst.main.get_by_role("link", name="Go to Data").click()
         analyst.click("Run the demo")
         analyst.sees("Break-even uplift: $16.67")
+        analyst.sees('Margin (% of "spend")')
         assert "guess" not in analyst.text
 
 

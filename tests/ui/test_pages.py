@@ -117,7 +117,8 @@ def test_with_no_features_there_is_still_a_break_even():
     app = upload(start(), arms(coupon=(300, 1000), control=(100, 1000)))
     click(app, "Use none as a feature")
     dataset = fit(app)
-    assert "pays if it costs less than $20.00 a send for each $100" in words(visit(app, "break_even").subheader)
+    limit = 'each "converted" is worth $10. Sent to everyone, "coupon" pays if it costs less than $2.00 a send'
+    assert limit in words(visit(app, "break_even").subheader)
     assert "needs the margin and the coupon cost" in words(visit(app, "send_list").subheader)
     dataset.settings = replace(dataset.settings, costs=uc.Costs(10, any_offer=uc.OfferCosts(1)))
     assert "Send to everyone" in words(visit(app, "break_even").subheader)

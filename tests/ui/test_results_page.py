@@ -2,6 +2,7 @@
 
 import upliftcore as uc
 from tests.ui.test_pages import click, finish, start, visit, words
+from upliftcore.data.simulation import demo
 from upliftcore.ui.panels import follow_up
 from upliftcore.ui.session.dataset import Dataset
 from upliftcore.ui.session.store import STORE
@@ -11,7 +12,7 @@ def test_a_simulated_test_goes_on_to_a_second_month_and_back(monkeypatch):
     monkeypatch.setattr(follow_up, "_DEMO_CUSTOMERS", 4000)
     app = start()
     settings = uc.Settings(fitting=uc.Fitting(("auto",)), costs=uc.Costs(0.3, any_offer=uc.OfferCosts(5)))
-    dataset = Dataset("Simulated: coupon", uc.simulate("coupon", 3000), settings)
+    dataset = Dataset("Simulated: a coupon test", demo().head(3000), settings)
     STORE.open(app.session_state["token"]).dataset = dataset
     dataset.fit()
     finish(dataset.jobs["models"])

@@ -112,6 +112,7 @@ def _two_offers(rng: Generator, c: Columns, n: int, share: float) -> Columns:
 class Outline:
     """What the simulator shows of a scenario."""
 
+    title: str
     customers: int
     treated_share: float
     description: str
@@ -123,14 +124,30 @@ class Scenario(Outline):
 
 
 SCENARIOS = {
-    "coupon": Scenario(40_000, 0.5, "A coupon wins back lapsed bargain hunters and puts off big spenders.", _coupon),
-    "coupon_small": Scenario(2_000, 0.5, "The same coupon, tested on only a few customers.", _coupon),
-    "rare_conversion": Scenario(100_000, 0.85, "About 2% convert, and the control group is small.", _rare_conversion),
-    "sparse_spend": Scenario(40_000, 0.5, "Nine in ten spend nothing, and a few baskets are large.", _sparse_spend),
-    "segments": Scenario(20_000, 0.5, "A few sharp segments respond, among thirty useless columns.", _segments),
-    "curved": Scenario(20_000, 0.7, "The offer works best in mid-life, and more so for bargain hunters.", _curved),
-    "flat": Scenario(10_000, 0.5, "Everyone responds alike, so targeting cannot beat random.", _flat),
-    "two_offers": Scenario(60_000, 2 / 3, "A coupon and free shipping appeal to different customers.", _two_offers),
+    "coupon": Scenario(
+        "A coupon test", 40_000, 0.5, "A coupon wins back lapsed bargain hunters and puts off big spenders.", _coupon
+    ),
+    "coupon_small": Scenario(
+        "A small coupon test", 2_000, 0.5, "The same coupon, tested on only a few customers.", _coupon
+    ),
+    "rare_conversion": Scenario(
+        "Few customers buy", 100_000, 0.85, "About 2% convert, and the control group is small.", _rare_conversion
+    ),
+    "sparse_spend": Scenario(
+        "Most spend nothing", 40_000, 0.5, "Nine in ten spend nothing, and a few baskets are large.", _sparse_spend
+    ),
+    "segments": Scenario(
+        "A few groups respond", 20_000, 0.5, "A few sharp segments respond, among thirty useless columns.", _segments
+    ),
+    "curved": Scenario(
+        "Age matters", 20_000, 0.7, "The offer works best in mid-life, and more so for bargain hunters.", _curved
+    ),
+    "flat": Scenario(
+        "Nothing to target", 10_000, 0.5, "Everyone responds alike, so targeting cannot beat random.", _flat
+    ),
+    "two_offers": Scenario(
+        "Two offers", 60_000, 2 / 3, "A coupon and free shipping appeal to different customers.", _two_offers
+    ),
 }
 
 
@@ -147,6 +164,16 @@ def simulate(
     rng = np.random.default_rng(seed)
     history = _history(rng, n)
     return pl.DataFrame(history | chosen.run(rng, history, n, share))
+
+
+def demo() -> pl.DataFrame:
+    """The coupon scenario in a shop's own words: an ID, a `group` that got the `coupon` or not, and `spend`."""
+    return simulate("coupon").select(
+        pl.format("C{}", pl.int_range(pl.len()) + 100_001).alias("customer_id"),
+        pl.col("treated").replace_strict({1: "coupon", 0: "control"}).alias("group"),
+        pl.col("outcome").alias("spend"),
+        pl.exclude("treated", "outcome"),
+    )
 
 
 def check_simulation(n: int, share: float, seed: int, most: int = MAX_CUSTOMERS) -> None:

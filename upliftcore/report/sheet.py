@@ -58,6 +58,8 @@ class SheetColumn:
     """Their unit, such as " per 100". A workbook adds it to a title that lacks it."""
     shows: Sequence[Callable[[Any], str] | None] = ()
     """In place of `show`, where each row has its own unit."""
+    detail: bool = False
+    """Left out of the brief table."""
 
     @property
     def style(self) -> str:
@@ -155,6 +157,10 @@ class Sheet:
     def with_ranges(self) -> "Sheet":
         """For a terminal, where a range is written out beside its figure."""
         return Sheet([_with_range(column) for column in self.columns])
+
+    def brief(self) -> "Sheet":
+        """Without the columns of detail."""
+        return Sheet([column for column in self.columns if not column.detail], self.marked)
 
     def only(self, *starts: str) -> "Sheet":
         return Sheet([column for column in self.columns if column.title.startswith(starts)], self.marked)

@@ -29,6 +29,10 @@ def _measured(
     return amount(title + unit.suffix, table[name], unit, scale and scale / (2 * Z95), help, (low, high))
 
 
+def _detail(*columns: SheetColumn) -> list[SheetColumn]:
+    return [replace(column, detail=True) for column in columns]
+
+
 def health(checks: list[Check]) -> Sheet:
     return Sheet(
         [
@@ -46,7 +50,7 @@ def leaderboard(comparison: Comparison, top: float, units: Units) -> Sheet:
         text("Model", [model_name(key) for key in table["model"]]),
         text("Standing", table["standing"], glossary.STANDING),
         _measured("Qini area", table, "qini_area", unit, glossary.QINI, "qini_"),
-        _measured("AUUC", table, "auuc", unit, glossary.AUUC),
+        *_detail(_measured("AUUC", table, "auuc", unit, glossary.AUUC)),
         _measured(
             f"{units.heading()} in the top {percent(top)}",
             table,
@@ -57,10 +61,10 @@ def leaderboard(comparison: Comparison, top: float, units: Units) -> Sheet:
     ]
     if "pehe" in table.columns:
         scale = table[f"uplift_{stem}_se"].median()
-        columns.append(
-            amount(f"{units.heading('true')} there", table[f"true_{stem}"], unit, scale, glossary.TRUE_UPLIFT)
+        columns += _detail(
+            amount(f"{units.heading('true')} there", table[f"true_{stem}"], unit, scale, glossary.TRUE_UPLIFT),
+            amount("Error (PEHE)", table["pehe"], unit, scale, glossary.PEHE, missing="–"),
         )
-        columns.append(amount("Error (PEHE)", table["pehe"], unit, scale, glossary.PEHE, missing="–"))
     return Sheet(columns)
 
 
@@ -82,19 +86,23 @@ def deciles(table: pl.DataFrame, units: Units) -> Sheet:
             )
             if priced
         ),
+    ]
+    of_the_test = [
         count("Customers", table["customers"], "In the test."),
-        count("Treated", table["treated"], "Got the offer."),
-        count("Control", table["control"], "Got nothing."),
+        *_detail(
+            count("Treated", table["treated"], "Got the offer."), count("Control", table["control"], "Got nothing.")
+        ),
         amount("Treated mean", table["treated_mean"], unit, se, units.per.capitalize() + "."),
         amount("Control mean", table["control_mean"], unit, se, units.per.capitalize() + "."),
         amount(units.heading("plain"), table["plain_uplift"], unit, se, plain),
     ]
+    columns += _detail(*of_the_test) if priced else of_the_test
     for kind, name, help in (
         ("model's", "predicted", glossary.PREDICTED),
         ("true", "true_uplift", glossary.TRUE_UPLIFT),
     ):
         if name in table.columns:
-            columns.append(amount(units.heading(kind), table[name], unit, se, help))
+            columns += _detail(amount(units.heading(kind), table[name], unit, se, help))
     columns = [replace(column, missing="–") for column in columns]  # the verdict says "cannot estimate"
     return Sheet(columns, (table["sent"] > 0).to_list() if priced else (), dense=True)
 

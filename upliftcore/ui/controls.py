@@ -9,6 +9,7 @@ import streamlit as st
 from upliftcore.analysis.settings import changed
 from upliftcore.decision.sliders import Span
 from upliftcore.errors import Changes, InputError, Question
+from upliftcore.report.sheet import Sheet
 from upliftcore.ui import text
 from upliftcore.ui.session.jobs import Job
 from upliftcore.ui.session.shelf import Shelf
@@ -88,15 +89,22 @@ def percentage(label: str, setting: Setting[T], low: float = 0.0, high: float = 
     return number(label, setting, low, **{"scale": 100, "max_value": high, "step": 5.0} | options)
 
 
-def slider(label: str, setting: Setting[float], span: Span, scale: float = 1, help: str = "") -> None:
-    """A slider, with a box for an exact value."""
+def slider(label: str, setting: Setting[float], span: Span, typed: Callable[[], None], scale: float, help: str) -> None:
+    """A slider, with a box for an exact value. `typed` is called when the box is used."""
     drag, box = st.columns([5, 2], vertical_alignment="center")
     top, step = span.top * scale, round(span.step * scale, 12)
     with drag:
         bind(st.slider, label, setting, scale=scale, min_value=0.0, max_value=top, step=step, format="%g", help=help)
     with box:
-        most = span.most * scale
-        number(f"{label}, exactly", setting, scale=scale, max_value=most, step=step, label_visibility="collapsed")
+        most, exact = span.most * scale, setting.then(typed)
+        number(f"{label}, exactly", exact, scale=scale, max_value=most, step=step, label_visibility="collapsed")
+
+
+def folded_table(sheet: Sheet, whole: Setting[bool]) -> None:
+    """A table's main columns, with a switch for the rest."""
+    brief = sheet.brief()
+    text.table(sheet if whole.get() else brief)
+    bind(st.toggle, f"Show all {len(sheet.columns)} columns", whole)
 
 
 def shown_share(shelf: Shelf) -> Setting[float]:
@@ -126,8 +134,8 @@ def explain(error: InputError, *parts: Setting[Any]) -> None:
             st.button(text.escape(wording), f"{parts[0].key}.{changes}", on_click=answer, args=(changes,))
 
 
-def watch(job: Job[Any] | None, describe: Callable[[str], str]) -> None:
-    """A job's progress, with a button to cancel. The page is redrawn whenever there is a new result."""
+def watch(job: Job[Any] | None, describe: Callable[[str], str], place: str = "") -> None:
+    """A job's progress, with a button to cancel, once in each `place`. The page is redrawn for each new result."""
     if job is None:
         return
     if not job.running:
@@ -142,7 +150,7 @@ def watch(job: Job[Any] | None, describe: Callable[[str], str]) -> None:
             st.rerun()
         bar, stop = st.columns([6, 1], vertical_alignment="bottom")
         bar.progress(job.done, text.escape(describe(job.doing) if job.doing else "Starting…"))
-        stop.button("Cancel", f"cancel.{id(job)}", on_click=job.cancel, width="stretch")
+        stop.button("Cancel", f"cancel.{id(job)}.{place}", on_click=job.cancel, width="stretch")
 
     progress()
 

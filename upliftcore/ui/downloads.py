@@ -33,7 +33,7 @@ if (!window.fetchDownload) {{
 
 def prepare() -> None:
     """Give the browser its part, once for each page."""
-    _run_in_browser(_SCRIPT)
+    text.script(_SCRIPT)
 
 
 def download(
@@ -63,7 +63,7 @@ def download(
         except InputError as error:
             text.alert("error", str(error))
         else:
-            _run_in_browser(f'{_SCRIPT}fetchDownload("{ticket}");')
+            text.script(f'{_SCRIPT}fetchDownload("{ticket}");')
 
 
 def _keep(file_name: str, data: Callable[[], bytes]) -> str:
@@ -72,7 +72,3 @@ def _keep(file_name: str, data: Callable[[], bytes]) -> str:
     waiting = STORE.open(browser_token()).downloads  # before the work, so that clearing meanwhile takes this file too
     waiting[file_name] = made = Download(secrets.token_hex(16), file_name, data())
     return made.ticket
-
-
-def _run_in_browser(script: str) -> None:
-    st.html(f'<script class="uc-unseen">{script}</script>', unsafe_allow_javascript=True)

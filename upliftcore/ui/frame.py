@@ -4,18 +4,28 @@ from collections.abc import Callable
 from functools import cache
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 from threadpoolctl import threadpool_limits
 
 from upliftcore.errors import InputError
 from upliftcore.report import sheet
-from upliftcore.ui import downloads, state, text
+from upliftcore.ui import brand, downloads, state, text
 from upliftcore.ui.intake import uploads
 from upliftcore.ui.saved import opening, saving
 
 _STYLE = """
 [data-testid="stMainBlockContainer"] { padding: 3.6rem 2rem 4rem; max-width: 1240px; }
 [data-testid="stHeading"] h3 { line-height: 1.35; padding-top: 0; }
+/* Small print holds the ranges, so it needs a contrast of 4.5 to 1 like any other text. */
+[data-testid="stCaptionContainer"], .stExpander summary { opacity: .8; }
+.stPlotlyChart :is(.xtick, .ytick, .infolayer) text { fill: currentColor !important; }
+[data-testid="stBaseButton-primary"]:enabled:not(:hover) { background: #1670b8; border-color: #1670b8; }
+@media (max-width: 640px) {
+  [data-testid="stMainBlockContainer"] { padding: 4.2rem 1rem 3rem; }
+  [data-testid="stHeading"] h3 { font-size: 1.15rem; }
+}
+/* A file may be dropped anywhere down a page, so its progress floats in view. */
+.st-key-reading:has(.stSpinner) { position: fixed; z-index: 99; inset: auto 0 2rem; margin: auto; width: 14rem;
+  padding: .7rem 1rem; border-radius: .5rem; background: #1670b8; color: #fff; }
 .stElementContainer:has(.uc-unseen) { display: none; }
 /* On a tablet, columns wrap before their contents are squeezed. */
 .stColumn:has(.stSelectbox) { min-width: 165px; }
@@ -40,10 +50,11 @@ def _still_blas() -> None:
 
 def configure() -> None:
     _still_blas()
-    st.set_page_config("Upliftcore", layout="wide", initial_sidebar_state=210)
+    st.set_page_config(brand.NAME, brand.MARK, layout="wide", initial_sidebar_state=210)
+    st.logo(brand.LOGO, size="large")
 
 
-def show(page: StreamlitPage) -> None:
+def show(page: st.Page) -> None:
     st.html(f"<style>{_STYLE}{sheet.STYLE}</style>")
     downloads.prepare()
     _redraw_on_reconnecting()

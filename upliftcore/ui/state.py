@@ -12,6 +12,7 @@ from upliftcore.evaluation.comparison import Comparison
 from upliftcore.report.words import sentences
 from upliftcore.ui import controls, text
 from upliftcore.ui.session.dataset import Dataset
+from upliftcore.ui.session.jobs import Job
 from upliftcore.ui.session.server import browser_token
 from upliftcore.ui.session.store import STORE, Workspace
 
@@ -67,11 +68,17 @@ def require_campaign() -> Dataset:
     return dataset
 
 
+def watch_models(dataset: Dataset, place: str = "top") -> Job[Comparison] | None:
+    """Show how the fit is going."""
+    job = dataset.job(dataset.models_task())
+    controls.watch(job, lambda key: f"Fitting: {sentences.model_name(key)}", place)
+    return job
+
+
 def require_comparison() -> tuple[Dataset, Comparison]:
     dataset = require_campaign()
-    job = dataset.job(dataset.models_task())
     with st.container():  # always there, so that what follows keeps its place when the fit ends
-        controls.watch(job, lambda key: f"Fitting: {sentences.model_name(key)}")
+        job = watch_models(dataset)
     comparison = comparison_if_any()
     if comparison is None and job is not None and job.running:
         st.stop()

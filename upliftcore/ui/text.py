@@ -2,13 +2,16 @@
 
 import html
 import re
+from contextlib import AbstractContextManager
 from typing import Literal
 
 import plotly.graph_objects as go
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from upliftcore.report.sheet import Sheet
+
+Place = AbstractContextManager[object]
+"""A container on the page, to write into by `with`."""
 
 # No more than needed, since screen readers are given a label's source.
 _MARKUP = re.compile(r"[\\`*\[\]<>$~|&#!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= )|:(?! )")
@@ -50,7 +53,7 @@ def alert(kind: Literal["info", "warning", "error"], sentence: str | None) -> No
         getattr(st, kind)(escape(sentence))
 
 
-def metric_row() -> DeltaGenerator:
+def metric_row() -> Place:
     """Figures take the width that they need, and wrap on a narrow screen."""
     return st.container(horizontal=True, gap="medium")
 
@@ -67,3 +70,13 @@ def table(sheet: Sheet) -> None:
 
 def chart(figure: go.Figure, key: str) -> None:
     st.plotly_chart(figure, key=key, config={"displayModeBar": False})
+
+
+def script(source: str) -> None:
+    """Run our own JavaScript in the browser, when this element is first drawn."""
+    st.html(f'<script class="uc-unseen">{source}</script>', unsafe_allow_javascript=True)
+
+
+def scroll_to_answer() -> None:
+    """For an answer that has appeared far above the button that asked for it."""
+    script('document.querySelector("h3")?.scrollIntoView({block: "end"})')

@@ -7,7 +7,12 @@ from upliftcore.data.simulation import Outline, check_simulation
 
 SCENARIO = "exports"
 MOST_CUSTOMERS = 1_000_000
-SHOP = Outline(20_000, 0.5, "A send log, orders and customers. A coupon wins some, and only hurries the rest.")
+SHOP = Outline(
+    "A shop's three exports",
+    20_000,
+    0.5,
+    "A send log, orders and customers. A coupon wins some, and only hurries the rest.",
+)
 _FIRST_SEND = np.datetime64("2025-09-02")
 _BEFORE, _AFTER, _VALID = 400, 84, 28
 

@@ -20,4 +20,4 @@ def simulate_send(
     customers = without.drop("treated", "outcome").insert_column(0, ids)
     made = send_list(policy, customers, options).frame
     outcome = with_offer["outcome"].zip_with(made["send"] == 1, without["outcome"])
-    return made, pl.DataFrame([ids, outcome]), customers
+    return made, pl.DataFrame([ids, outcome.alias(policy.scorer.outcome)]), customers

@@ -23,7 +23,7 @@ from upliftcore.report.charts.parts import (
     values,
 )
 
-_CALLED = "Share of customers called, best first"
+_CALLED = "Share called, best first"
 
 
 def cumulative_gains(scores: Mapping[str, Gains], chosen: str, capacity: float) -> go.Figure:

@@ -28,7 +28,7 @@ def leaderboard(comparison: Comparison, units: Units) -> go.Figure:
         "marker": {"color": [_colour(comparison, key) for key in table["model"]]},
         "hovertemplate": "Qini area %{x}<extra></extra>",
     }
-    title = "Lead over random picking (Qini area), with its 95% range"
+    title = "Lead over random picking (Qini area, 95% range)"
     return figure(
         [bars],
         axis(title, units.uplift, showgrid=True, zeroline=True),
@@ -65,9 +65,7 @@ def curves(
         traces.append(trace("Oracle (knows the true uplift)", comparison.oracle, VIOLET, "dash"))
     traces.append(line("Random", [0, 1], [0, main.value[-1] * customers], GREY, "dot", hoverinfo="skip"))
     mark = {} if top is None else parts.marker(top, f" top {percent(top)} ", right=top > 0.8)
-    return figure(
-        traces, parts.share_axis("Share of customers targeted, best first"), axis(units.extra, units.total), 440, **mark
-    )
+    return figure(traces, parts.share_axis("Share targeted, best first"), axis(units.extra, units.total), 440, **mark)
 
 
 def calibration(comparison: Comparison, model: str, units: Units) -> go.Figure:

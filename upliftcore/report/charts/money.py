@@ -33,7 +33,7 @@ def decile_bars(chosen: Decision, units: Units) -> go.Figure:
             "error_y": errors(value, lower, upper, unit.factor),
         }
         style = {"marker": {"color": colour}, "width": 0.75, "hovertemplate": "Decile %{x}: %{y}"}
-        traces.append({"type": "bar", "name": verdict.capitalize()} | bars | style)
+        traces.append({"type": "bar", "name": verdict.capitalize().removesuffix(" to call")} | bars | style)
     if np.isfinite(level):
         traces.append(line("Break-even", [0.4, 10.6], [level * unit.factor] * 2, ORANGE, "dash", hoverinfo="y+name"))
     across = axis("Decile, best first", tickvals=list(range(1, 11)), range=[0.4, 10.6])
@@ -58,7 +58,7 @@ def profit_curve(chosen: Decision, units: Units) -> go.Figure:
     mark = parts.marker(chosen.share, f" send to {percent(chosen.share)} ", ORANGE, right=chosen.share > 0.6)
     return figure(
         traces,
-        parts.share_axis("Share of customers sent to, best first"),
+        parts.share_axis("Share sent to, best first"),
         axis("Profit", units.money),
         340,
         showlegend=True,

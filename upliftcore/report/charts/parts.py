@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ Trace = dict[str, Any]
 # With no template, Plotly copies its whole default one into each figure. Pale bars let their error bars show.
 _TEMPLATE = {"data": {"bar": [{"marker": {"opacity": 0.6}}]}}
 _SHORT_LEGEND = 50  # characters, which take two lines at most
+_PHONE, _NARROW = 36, 24  # characters of an axis's title that fit on a phone, and fit there beside a column of names
+_CLEAR, _GRID = "rgba(0,0,0,0)", "rgba(136,136,136,0.25)"
 
 # Okabe and Ito's colour-blind safe palette, with the blue and yellow moved to show on both light and dark.
 BLUE, ORANGE, GREEN, PINK, RED, SKY, OLIVE = "#2B8CD8", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#B5A400"
@@ -91,7 +94,9 @@ def axis(title: str, unit: Unit | None = None, **more: Any) -> Trace:
     prefix = unit.prefix.strip() if unit else ""
     sign, title = ("$", title) if prefix == "$" else ("", f"{title} ({prefix})" if prefix else title)
     formats = {"tickformat": f"{sign},.6~r", "hoverformat": f"{sign},.3~r"} if unit else {}
-    return {"title": {"text": label(title)}, "automargin": True, "fixedrange": True} | formats | more
+    return (
+        {"title": {"text": label(title)}, "automargin": True, "fixedrange": True, "gridcolor": _GRID} | formats | more
+    )
 
 
 def share_axis(title: str, **more: Any) -> Trace:
@@ -135,6 +140,8 @@ def marker(x: float, text: str, colour: str = GREY, *, right: bool = False) -> T
 
 
 def figure(traces: list[Trace], x: Trace, y: Trace, height: int = 380, **layout: Any) -> go.Figure:
+    lines = wrap(x["title"]["text"], _NARROW if "ticktext" in y else _PHONE, break_long_words=False)
+    x = x | {"title": {"text": "<br>".join(lines)}}
     frame = {
         "xaxis": x,
         "yaxis": y,
@@ -142,6 +149,9 @@ def figure(traces: list[Trace], x: Trace, y: Trace, height: int = 380, **layout:
         "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
         "template": _TEMPLATE,
+        # Streamlit leaves a chart's colours as they were when the page turns from light to dark.
+        "paper_bgcolor": _CLEAR,
+        "plot_bgcolor": _CLEAR,
         "hoverlabel": {"namelength": -1},
     }
     legend = sum(len(trace.get("name", "")) for trace in traces if trace.get("showlegend", True))
@@ -155,5 +165,11 @@ def _fixed_margins(traces: list[Trace], x: Trace, y: Trace) -> Trace:
     heights = np.concatenate([np.zeros(1), *(trace["y"] for trace in traces)])
     heights = heights[np.isfinite(heights)]
     widest = number(-2 * np.abs(heights).max(), max(0, decimals(np.ptp(heights) / 10, 1)), "$")
-    margin = {"l": 44 + 7 * len(widest), "r": 24, "t": 48, "b": 56, "autoexpand": False}
+    margin = {
+        "l": 44 + 7 * len(widest),
+        "r": 24,
+        "t": 48,
+        "b": 56 + 18 * x["title"]["text"].count("<br>"),
+        "autoexpand": False,
+    }
     return {"xaxis": x | {"automargin": False}, "yaxis": y | {"automargin": False}, "margin": margin}

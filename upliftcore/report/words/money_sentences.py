@@ -6,6 +6,7 @@ import polars as pl
 
 from upliftcore.decision.economics import Economics
 from upliftcore.decision.recommendation import Decision
+from upliftcore.decision.sliders import usual_margin
 from upliftcore.evaluation.comparison import Comparison
 from upliftcore.metrics.estimate import Z95, Estimate
 from upliftcore.reading.wording import counted, joined
@@ -143,19 +144,23 @@ def before_costs(comparison: Comparison, units: Units, margin: float | None) -> 
     if unfair := no_fair_comparison(comparison.campaign):
         return unfair
     offer, effect = offer_name(comparison.campaign.offer), comparison.effect
-    unit, each = units.money, f'one "{units.outcome}"{" avoided" * units.lower_is_better}'
-    factor, of = (0.1, "10% of margin") if units.kind == "money" else (100.0, f"{unit.exact(100)} of profit on {each}")
-    factor, of = (factor, f" for each {of}") if margin is None else (margin, "")
-    limit = effect.times(factor)
-    sentence = f"Sent to everyone, {offer} pays if it costs less than {unit.show(limit)} a send{of}"
-    sentence += f" (95% range {unit.range(limit)})."
+    unit, suppose, of = units.money, "", ""
+    if margin is None and units.kind == "money":
+        margin, of = 0.1, " for each 10% of margin"
+    elif margin is None:
+        margin = usual_margin(comparison.campaign, None)
+        suppose = (
+            f'Suppose that each "{units.outcome}"{" avoided" * units.lower_is_better} is worth {unit.exact(margin)}. '
+        )
+    limit, top = effect.times(margin), comparison.rankings[comparison.primary].uplift_at_k(0.3).times(margin)
+    top_pays = comparison.targeting_helps and top.lower > 0
     if not effect.lower > 0:
-        sentence = f"Sent to everyone, {offer} is not shown to pay at any cost."
-    top = comparison.rankings[comparison.primary].uplift_at_k(0.3)
-    if comparison.targeting_helps and top.lower > 0:
-        of = "" if effect.lower > 0 else of
-        return f"{sentence} For the top 30%, the limit is {unit.show(top.times(factor))}{of}."
-    return sentence
+        for_top = f" {suppose}For the top 30%, it pays if it costs less than {unit.show(top)} a send{of}." * top_pays
+        return f"Sent to everyone, {offer} is not shown to pay at any cost.{for_top}"
+    return (
+        f"{suppose}Sent to everyone, {offer} pays if it costs less than {unit.show(limit)} a send{of} "
+        f"(95% range {unit.range(limit)})." + f" For the top 30%, the limit is {unit.show(top)}." * top_pays
+    )
 
 
 def break_even(chosen: Decision, units: Units) -> str:

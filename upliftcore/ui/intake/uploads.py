@@ -1,27 +1,21 @@
-"""Getting files in: uploads and simulations. One that fails leaves the work in place."""
+"""Getting files in. One that fails leaves the work in place."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 import streamlit as st
-from streamlit.runtime import Runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from upliftcore.analysis.settings import Costs, OfferCosts
-from upliftcore.data.exports import simulation
 from upliftcore.data.exports.assembling import Exports
 from upliftcore.data.exports.choices import Recipe
-from upliftcore.data.simulation import SCENARIOS, simulate
 from upliftcore.errors import InputError, Question
 from upliftcore.models.features.encoding import require_columns
 from upliftcore.reading import Kind, ReadOptions
 from upliftcore.reading.formats.layout import unique_names
-from upliftcore.report.spreadsheet import csv_bytes
 from upliftcore.storage.saved_model import load_model
-from upliftcore.ui import controls, downloads, state, text
+from upliftcore.ui import state, text
 from upliftcore.ui.saved import opening, settings
-from upliftcore.ui.session import carry_over
+from upliftcore.ui.session import carry_over, received
 from upliftcore.ui.session.dataset import Dataset
 from upliftcore.ui.session.shelf import Upload
 from upliftcore.ui.session.store import SPENT, STORE, Workspace
@@ -57,13 +51,12 @@ def receive() -> None:
     """Load the files that this tab has just uploaded, before any page is drawn."""
     if _ARRIVED not in st.session_state:
         return
-    with st.spinner("Reading the file…"):
+    with st.container(key="reading"), st.spinner("Reading the file…"):
         slot, take, files = st.session_state.pop(_ARRIVED)
         named = dict(zip(unique_names([one.name for one in files]), (one.getvalue() for one in files), strict=True))
         attempt(state.workspace(), slot, " + ".join(named), lambda: take(named))
-        if Runtime.exists() and (context := get_script_run_ctx()):  # or Streamlit would keep its own copy
-            for file in files:
-                context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+        for file in files:
+            received.release(file.file_id)
     st.rerun()
 
 
@@ -161,59 +154,6 @@ def offer_other_file() -> None:
             if other is not None:
                 label, switch = text.escape(wording.format(other.name)), partial(workspace.switch_to, other)
                 st.button(label, f"open.{other.id}", on_click=switch, type="tertiary", icon=":material/swap_horiz:")
-
-
-def _simulated(scenario: str, n: int, seed: int, share: float) -> Dataset:
-    STORE.admit((3000 if scenario == simulation.SCENARIO else 500) * n, state.workspace().least_missed())
-    if scenario == simulation.SCENARIO:
-        dataset = Dataset("Simulated: exports", Exports(simulation.simulate_exports(n, seed, treated_share=share)))
-    else:
-        dataset = Dataset(f"Simulated: {scenario}", simulate(scenario, n, seed, treated_share=share))
-    dataset.simulated = True
-    return dataset
-
-
-def run_demo() -> None:
-    """The coupon scenario, with its own economics, fitted at once: its features all predate the send."""
-    coupon = SCENARIOS["coupon"]
-    dataset = _simulated("coupon", coupon.customers, 0, coupon.treated_share)
-    dataset.setting(lambda s: s.costs).set(Costs(margin=0.3, any_offer=OfferCosts(5.0)))
-    open_dataset(dataset)
-    dataset.fit()
-    st.switch_page("pages/break_even.py")
-
-
-def simulator() -> None:
-    shelf = state.workspace()
-    name = controls.select(
-        "Scenario",
-        shelf.view("scenario", "coupon").then(lambda: shelf.forget("simulate.")),
-        [*SCENARIOS, simulation.SCENARIO],
-    )
-    scenario = SCENARIOS.get(name, simulation.SHOP)
-    text.caption(scenario.description)
-    size, split, start = st.columns(3)
-    with size:
-        n = controls.number(
-            "Customers", shelf.view("simulate.n", scenario.customers), 100, max_value=5_000_000, step=1000
-        )
-    with split:
-        share = controls.percentage("Treated (%)", shelf.view("simulate.share", scenario.treated_share), 1.0, 99.0)
-    with start:
-        seed = controls.number("Seed", shelf.view("simulate.seed", 0), 0, max_value=2**31 - 1)
-    with st.container(horizontal=True):
-        if st.button("Simulate"):
-            with st.spinner("Simulating…"):
-                attempt(shelf, "campaign", name, lambda: open_dataset(_simulated(name, n, seed, share)))
-            st.rerun()
-        if name in SCENARIOS:
-            downloads.download(
-                "CSV, also a template", lambda: csv_bytes(simulate(name, n, seed, treated_share=share)), f"{name}.csv"
-            )
-            return
-        draw = partial(simulation.simulate_exports, min(n, simulation.MOST_CUSTOMERS), seed, treated_share=share)
-        for part in ("sends", "orders", "customers"):
-            downloads.download(part.capitalize(), partial(lambda part: csv_bytes(draw()[part]), part), f"{part}.csv")
 
 
 def model_uploader() -> None:

@@ -21,7 +21,7 @@ from upliftcore.lists.policy import Policy
 from upliftcore.reading import Table
 from upliftcore.report.words import export_sentences
 from upliftcore.ui import controls, text
-from upliftcore.ui.intake import exports, reading, uploads
+from upliftcore.ui.intake import exports, reading, simulator, uploads
 from upliftcore.ui.session.dataset import Dataset
 from upliftcore.ui.session.shelf import Upload
 from upliftcore.ui.session.store import SPENT, STORE, Workspace
@@ -214,7 +214,7 @@ def remove_last_wave(dataset: Dataset, count: int) -> None:
 
 def scenario_of(dataset: Dataset | None) -> str | None:
     """The simulation that the test came from, if it can go on to another month."""
-    name = dataset.name.removeprefix("Simulated: ") if dataset and not isinstance(dataset.source, bytes) else None
+    name = simulator.scenario_of(dataset) if dataset else None
     return name if name in ONE_OFFER else None
 
 

@@ -1,6 +1,8 @@
 """Controls for the economics."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -8,7 +10,7 @@ import streamlit as st
 from upliftcore.analysis.settings import OfferCosts
 from upliftcore.data.campaign import Campaign, usable_offers
 from upliftcore.decision.economics import Coupon
-from upliftcore.decision.sliders import cost_span, margin_is_share, margin_span
+from upliftcore.decision.sliders import Span, cost_span, margin_is_share, margin_span
 from upliftcore.errors import InputError
 from upliftcore.reading.wording import joined
 from upliftcore.report.words import glossary, offer_sentences
@@ -93,24 +95,38 @@ def _drop_unusable_value(dataset: Dataset, campaign: Campaign) -> None:
 
 def _margin(dataset: Dataset, campaign: Campaign) -> None:
     terms = dataset.starting_economics(campaign.offer)
-    margin, span = dataset.setting(lambda s: s.costs.margin).starting_at(terms.margin), margin_span(campaign, terms)
+    margin = dataset.setting(lambda s: s.costs.margin).starting_at(terms.margin)
+    span = _steady(dataset, margin, (campaign, terms.value_column), lambda: margin_span(campaign, terms))
     if margin_is_share(campaign, terms.value_column):
         label = f'Margin (% of "{terms.value_column or campaign.outcome}")'
         help = "The share that is profit, before the coupon is taken off."
-        controls.slider(
-            label, margin, span, 100, help + " For six months of a monthly value, type 600." * (span.most > 1)
-        )
+        help += " For six months of a monthly value, type 600." * (span.most > 1)
+        controls.slider(label, margin, span, partial(_rescale, dataset), 100, help)
     else:
         label = f'Margin ({terms.currency} per "{campaign.outcome}"{" avoided" * campaign.trial.lower_is_better})'
-        controls.slider(label, margin, span, help="The profit on one, before the coupon.")
+        controls.slider(label, margin, span, partial(_rescale, dataset), 1, "The profit on one, before the coupon.")
 
 
 def _coupon(dataset: Dataset, campaign: Campaign, offer: str, title: str = "Coupon cost") -> None:
     terms = dataset.starting_economics(offer)
-    span = dataset.cached(f"span.{offer}", (campaign, terms), lambda: cost_span(campaign, terms))
     unit, scale = ("% of spend", 100) if terms.coupon == "percent" else (terms.currency, 1)
     cost = _coupon_cost(dataset, offer)
-    controls.slider(f"{title} ({unit})", replace(cost, key=f"{cost.key}.{scale}"), span, scale, glossary.WHAT_IF)
+    cost, basis = replace(cost, key=f"{cost.key}.{scale}"), (terms.coupon, terms.redemption_rate, terms.value_column)
+    span = _steady(dataset, cost, (campaign, basis), lambda: cost_span(campaign, terms))
+    controls.slider(f"{title} ({unit})", cost, span, partial(_rescale, dataset), scale, glossary.WHAT_IF)
+
+
+def _steady(dataset: Dataset, setting: Setting[float], basis: object, fitted: Callable[[], Span]) -> Span:
+    """A slider's range, which no drag changes. It is fitted afresh on another `basis`, or when a figure is typed."""
+    span = dataset.cached(f"span.{setting.key}", (basis, dataset.view("typed", 0).get()), fitted)
+    if setting.get() > span.top:  # as from a settings file
+        _rescale(dataset)
+        return fitted()
+    return span
+
+
+def _rescale(dataset: Dataset) -> None:
+    dataset.view("typed", 0).change(lambda times: times + 1)
 
 
 def _coupon_terms(dataset: Dataset, campaign: Campaign, offer: str) -> None:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from upliftcore.analysis.cache import Same
 from upliftcore.analysis.settings import ResponseSettings
@@ -26,10 +25,11 @@ from upliftcore.ui.session.dataset import Dataset
 from upliftcore.ui.setting import Setting
 
 _SOURCES = ["A new file", "This file's customers"]
+_ASKED = "asked for a response model"
 
 
-def set_up(dataset: Dataset, top: DeltaGenerator) -> ResponseComparison | None:
-    """The outcome, the scores and the checklist. Progress and questions go in `top`."""
+def set_up(dataset: Dataset, top: text.Place) -> ResponseComparison | None:
+    """The outcome, the scores and the checklist. Questions go in `top`."""
     given = dataset.setting(lambda s: s.responses)
     try:
         file = _file(dataset)
@@ -44,12 +44,15 @@ def set_up(dataset: Dataset, top: DeltaGenerator) -> ResponseComparison | None:
             reading.options(dataset)
         return None
     job = dataset.job(task) if fit else dataset.started(task)  # the file's own scores need no checklist
-    if fit:
-        st.button("Confirm and fit a response model", type="primary", on_click=dataset.start, args=(task,))
-    with top:
-        if job is None:
+    if fit and st.button("Confirm and fit a response model", type="primary", on_click=dataset.start, args=(task,)):
+        st.session_state[_ASKED] = True
+    with st.container() if fit else top:
+        controls.watch(job, lambda _: "Fitting a response model" if fit else "Judging the scores")
+        if job and not job.running and st.session_state.pop(_ASKED, False) and job.result:
+            text.scroll_to_answer()
+    if job is None or (fit and job.result is None):
+        with top:
             text.answer(f'To see how well "{file.outcome}" can be predicted, confirm the columns below.')
-        controls.watch(job, lambda _: "Fitting a response model")
     with (section := st.expander("What was read", key="gains_read", on_change="rerun")):
         if section.open:
             roles.preview(file.table)

@@ -2,6 +2,7 @@
 
 import mimetypes
 import re
+import runpy
 import secrets
 import sys
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from upliftcore.ui.session.received import UploadMiddleware
 from upliftcore.ui.session.store import STORE
 
 COOKIE = "upliftcore"
@@ -77,7 +79,7 @@ def _download(request: HTTPConnection) -> Response:
 
 def middleware() -> list[Middleware]:
     MultiPartParser.spool_max_size = sys.maxsize  # or an upload of over 1 MB would pass through a file on disk
-    return [Middleware(SessionMiddleware)]
+    return [Middleware(SessionMiddleware), Middleware(UploadMiddleware)]
 
 
 def has_cookie() -> bool:
@@ -92,8 +94,7 @@ def browser_token() -> str:
 
 def launch(options: Sequence[str]) -> None:
     """Run the dashboard. Streamlit applies the `.streamlit/config.toml` beside the script."""
-    from streamlit.web.cli import main
-
     package = Path(__file__).resolve().parents[2]
     installed = package / "dashboard" / "app.py"
-    main(["run", str(installed if installed.exists() else package.parent / "app.py"), *options], prog_name="streamlit")
+    sys.argv = ["streamlit", "run", str(installed if installed.exists() else package.parent / "app.py"), *options]
+    runpy.run_module("streamlit", run_name="__main__")
