@@ -9,8 +9,9 @@ from upliftcore.lists.follow_up.result import FollowUp
 from upliftcore.lists.policy import Policy
 from upliftcore.reading.wording import joined
 from upliftcore.report import follow_up as words
+from upliftcore.report.charts import days
 from upliftcore.report.charts import follow_up as charts
-from upliftcore.report.words import design_sentences
+from upliftcore.report.words import design_sentences, export_sentences
 from upliftcore.ui import downloads, state, text
 from upliftcore.ui.intake import uploads
 from upliftcore.ui.panels import follow_up, report
@@ -49,6 +50,9 @@ def show(result: FollowUp) -> None:
     with account:
         for sentence in words.details(result):
             text.say(sentence)
+    if result.by_day:
+        text.say(*export_sentences.by_day(result.by_day, money))
+        text.chart(days.by_day(result.by_day, money), "by day")
     for table in words.breakdowns(result):
         text.table(table)
     text.caption(words.breakdown_note(result), words.METHOD)
