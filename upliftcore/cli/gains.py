@@ -16,7 +16,7 @@ from upliftcore.lists.options import ListOptions
 from upliftcore.reading import ReadOptions
 from upliftcore.reading.wording import listed
 from upliftcore.report import files, tables
-from upliftcore.report.report import finite
+from upliftcore.report.units import finite
 from upliftcore.report.words import glossary, sentences
 
 

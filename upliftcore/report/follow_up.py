@@ -11,9 +11,8 @@ from upliftcore.metrics.estimate import Estimate
 from upliftcore.reading.wording import counted, listed
 from upliftcore.report import sheet
 from upliftcore.report.page import render
-from upliftcore.report.report import finite
 from upliftcore.report.sheet import Sheet, SheetColumn
-from upliftcore.report.units import Unit, Units, outcome_name, percent
+from upliftcore.report.units import Unit, Units, finite, outcome_name, percent
 from upliftcore.report.words import export_sentences, money_sentences
 
 METHOD = (

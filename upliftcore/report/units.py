@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from upliftcore.data.outcome import OutcomeKind
 from upliftcore.data.trial import Trial
@@ -152,3 +152,12 @@ class Units:
     @property
     def uplift_title(self) -> str:
         return f"{self.extra} {self.per}"
+
+
+def finite(value: Any) -> Any:
+    """JSON has no NaN or infinity."""
+    if isinstance(value, dict):
+        return {key: finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
