@@ -8,9 +8,9 @@ from pytest import approx
 
 import upliftcore as uc
 from tests.support import ROOT, fitted, with_ids
-from upliftcore.lists.calibration import Calibration
 from upliftcore.lists.policy import fit_scorer
-from upliftcore.lists.promise import PromiseTally
+from upliftcore.lists.promise.calibration import Calibration
+from upliftcore.lists.promise.totals import PromiseTally
 from upliftcore.lists.status import EXPLORE, HELD_BACK, NOT_CHOSEN, SEND
 from upliftcore.report.words import list_sentences
 from upliftcore.storage.saved_model import model_bytes

@@ -10,9 +10,9 @@ import upliftcore as uc
 from tests.support import fitted, with_ids
 from upliftcore.decision.allocation import order_sends
 from upliftcore.decision.caps import Caps
+from upliftcore.lists.contact.screening import Screened
 from upliftcore.lists.ids import Lot, draw, keys_of
 from upliftcore.lists.picking import ScoredBatch, pick_sends
-from upliftcore.lists.screening import Screened
 from upliftcore.lists.status import NOT_CHOSEN
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.report.words import list_sentences

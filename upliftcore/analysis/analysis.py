@@ -17,7 +17,7 @@ from upliftcore.data.design.repeats import settle_repeats
 from upliftcore.data.exports.assembling import Exports, table_or_exports
 from upliftcore.data.exports.by_day import UpliftByDay, uplift_by_day
 from upliftcore.data.exports.choices import ExportChoices
-from upliftcore.data.exports.layout import Layout
+from upliftcore.data.exports.inputs.layout import Layout
 from upliftcore.data.exports.table import Assembled
 from upliftcore.data.responses import Responses, build_responses
 from upliftcore.data.roles.buyers import require_everyone

@@ -10,7 +10,7 @@ from upliftcore.cli.options import Decorator, options, reading, said
 from upliftcore.data.exports import assembling
 from upliftcore.data.exports.assembling import Exports, named_files
 from upliftcore.data.exports.choices import ANSWERS, DETAILS, ExportChoices, Recipe
-from upliftcore.data.exports.layout import TITLES
+from upliftcore.data.exports.inputs.layout import TITLES
 from upliftcore.data.exports.table import Assembled
 from upliftcore.errors import InputError
 from upliftcore.reading import ReadOptions

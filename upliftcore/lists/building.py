@@ -9,10 +9,10 @@ import polars as pl
 
 from upliftcore.decision.allocation import best_offers, pick
 from upliftcore.decision.caps import Caps
+from upliftcore.lists.contact.screening import Exclusions, Screened
 from upliftcore.lists.options import ListOptions
 from upliftcore.lists.picking import ScoredBatch, pick_sends
-from upliftcore.lists.promise import Promise, PromiseTally
-from upliftcore.lists.screening import Exclusions, Screened
+from upliftcore.lists.promise.totals import Promise, PromiseTally
 from upliftcore.lists.status import EXCLUSIONS, EXPLORE, HELD_BACK, NOT_CHOSEN, SEND, STATUSES
 
 

@@ -11,10 +11,10 @@ from upliftcore.decision.caps import Caps
 from upliftcore.errors import InputError
 from upliftcore.evaluation.response_model import ResponseComparison
 from upliftcore.lists.building import ListBuilder, SendList
+from upliftcore.lists.contact.screening import Screen
 from upliftcore.lists.ids import Lot, draw
 from upliftcore.lists.options import ListOptions
 from upliftcore.lists.picking import ScoredBatch
-from upliftcore.lists.screening import Screen
 from upliftcore.lists.send_list import deciles_of
 from upliftcore.lists.status import OUTSIDE
 from upliftcore.reading import ReadOptions, Source, Table, read_table

@@ -12,9 +12,9 @@ import polars as pl
 from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.decision.allocation import best_offers, in_reach, order_sends, pick
 from upliftcore.decision.caps import Caps
+from upliftcore.lists.contact.screening import Screened
 from upliftcore.lists.ids import Lot, draw
 from upliftcore.lists.options import ListOptions
-from upliftcore.lists.screening import Screened
 from upliftcore.lists.status import EXPLORE, HELD_BACK, NOT_CHOSEN, SEND
 
 

@@ -23,9 +23,9 @@ from upliftcore.decision.recommendation import Decision, WhyNobody
 from upliftcore.decision.strategy import offer_rows
 from upliftcore.errors import InputError
 from upliftcore.evaluation.predictions import OfferPredictions
-from upliftcore.lists.calibration import Calibration, calibrate
 from upliftcore.lists.cut_off import Sketch, cut_off_at, decile_edges
-from upliftcore.lists.promise import tally_sends, total
+from upliftcore.lists.promise.calibration import Calibration, calibrate
+from upliftcore.lists.promise.totals import tally_sends, total
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.models.auto import AutoModel, fit_auto
 from upliftcore.models.crossfit import in_batches

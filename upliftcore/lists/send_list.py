@@ -13,13 +13,13 @@ from upliftcore.data.checks.cells import number_column
 from upliftcore.decision.recommendation import Decision
 from upliftcore.errors import InputError
 from upliftcore.lists.building import ListBuilder, SendList
-from upliftcore.lists.calibration import calibrate
 from upliftcore.lists.categories import NewLabels, Respellings, new_labels, respelled, settle_labels
+from upliftcore.lists.contact.screening import Screen
 from upliftcore.lists.options import ListOptions
 from upliftcore.lists.picking import ScoredBatch
 from upliftcore.lists.policy import Forecast, Policy
-from upliftcore.lists.promise import PromiseTally
-from upliftcore.lists.screening import Screen
+from upliftcore.lists.promise.calibration import calibrate
+from upliftcore.lists.promise.totals import PromiseTally
 from upliftcore.models.crossfit import midranks
 from upliftcore.models.features.drift import count_features, shifted_features
 from upliftcore.models.features.encoding import require_columns

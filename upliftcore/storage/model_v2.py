@@ -13,9 +13,9 @@ from upliftcore.arrays import Floats
 from upliftcore.data.audience import Audience, Condition
 from upliftcore.data.exports.choices import ExportChoices, History, Recipe
 from upliftcore.decision.economics import Economics
-from upliftcore.lists.calibration import Calibration
 from upliftcore.lists.cut_off import Sketch
 from upliftcore.lists.policy import OfferModel, Origin, Policy, PricedModel
+from upliftcore.lists.promise.calibration import Calibration
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.models.features.screening import Shortlist
 from upliftcore.models.learners.trees import FLOAT32_MAX, SplitTree, TreeModel

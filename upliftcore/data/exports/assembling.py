@@ -8,10 +8,10 @@ from typing import Any
 
 from upliftcore.data.exports.building import Pools, build, lay_out
 from upliftcore.data.exports.choices import ExportChoices, Recipe
-from upliftcore.data.exports.layout import Layout
-from upliftcore.data.exports.marks import hold_a_test, is_orders
+from upliftcore.data.exports.inputs.layout import Layout
+from upliftcore.data.exports.inputs.marks import hold_a_test, is_orders
+from upliftcore.data.exports.inputs.sources import Export, open_exports
 from upliftcore.data.exports.orders.features import feature_names
-from upliftcore.data.exports.sources import Export, open_exports
 from upliftcore.data.exports.table import Assembled
 from upliftcore.errors import InputError, Question
 from upliftcore.reading import Kind, ReadOptions, Source, Table, read_table

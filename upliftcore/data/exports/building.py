@@ -8,13 +8,13 @@ import polars as pl
 
 from upliftcore.data.exports.choices import LASTING, NONE, ORDER_COLUMNS, ExportChoices, Recipe
 from upliftcore.data.exports.clocks import spoken, to_date
+from upliftcore.data.exports.inputs.layout import ROLE_COLUMNS, Layout, guess_layout
+from upliftcore.data.exports.inputs.sources import Export
 from upliftcore.data.exports.joining import Joined
 from upliftcore.data.exports.keys import Match, Roster, uneven
-from upliftcore.data.exports.layout import ROLE_COLUMNS, Layout, guess_layout
 from upliftcore.data.exports.orders.adding_up import OrderTotals
 from upliftcore.data.exports.orders.features import OUTCOMES, feature_names
 from upliftcore.data.exports.sends import comparable_dates, find_customers, read_sends
-from upliftcore.data.exports.sources import Export
 from upliftcore.data.exports.table import Assembled
 from upliftcore.errors import InputError, Question
 from upliftcore.reading import Table, read_table

@@ -10,8 +10,8 @@ from upliftcore.data import guessing
 from upliftcore.data.contact_words import read_heading
 from upliftcore.data.exports.choices import ExportChoices
 from upliftcore.data.exports.clocks import DAY, MOMENT, day_number, moments
+from upliftcore.data.exports.inputs.sources import Export
 from upliftcore.data.exports.keys import UNKNOWN, Match, Roster
-from upliftcore.data.exports.sources import Export
 from upliftcore.errors import InputError, Question
 from upliftcore.reading import Table, yes_no
 from upliftcore.reading.ids import id_text

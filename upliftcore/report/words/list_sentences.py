@@ -5,7 +5,7 @@ import math
 from upliftcore.lists.building import ListSummary
 from upliftcore.lists.contact.columns import ContactColumn
 from upliftcore.lists.options import ListOptions
-from upliftcore.lists.promise import Promise
+from upliftcore.lists.promise.totals import Promise
 from upliftcore.lists.status import EXCLUSIONS
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.reading.wording import counted, joined, listed, quoted

@@ -4,7 +4,7 @@ import math
 from dataclasses import fields
 
 from upliftcore.analysis.settings import Settings
-from upliftcore.data.exports.layout import ROLE_COLUMNS
+from upliftcore.data.exports.inputs.layout import ROLE_COLUMNS
 from upliftcore.lists.policy import Policy
 from upliftcore.reading.wording import counted, dated, joined, listed, quoted
 from upliftcore.report.units import money, percent

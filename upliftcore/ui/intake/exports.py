@@ -12,7 +12,7 @@ import streamlit as st
 
 from upliftcore.analysis.cache import Same
 from upliftcore.data.exports.choices import ANSWERS, AS_WRITTEN, DETAILS, MOST_DAYS, NONE, ExportChoices
-from upliftcore.data.exports.layout import ROLE_COLUMNS, TITLES, Layout
+from upliftcore.data.exports.inputs.layout import ROLE_COLUMNS, TITLES, Layout
 from upliftcore.data.exports.orders.features import feature_names
 from upliftcore.data.exports.table import Assembled
 from upliftcore.errors import InputError, Question

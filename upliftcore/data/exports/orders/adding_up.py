@@ -7,8 +7,8 @@ import polars as pl
 
 from upliftcore.data.exports.choices import History, Recipe
 from upliftcore.data.exports.clocks import ask_for_zone, day_number, spoken, zone_kinds
+from upliftcore.data.exports.inputs.layout import Layout
 from upliftcore.data.exports.keys import Roster
-from upliftcore.data.exports.layout import Layout
 from upliftcore.data.exports.orders import features
 from upliftcore.data.exports.orders.merging import Merger
 from upliftcore.data.exports.orders.parts import Parts

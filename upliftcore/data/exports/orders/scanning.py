@@ -9,10 +9,10 @@ import polars as pl
 from upliftcore.arrays import Ints
 from upliftcore.data.exports.choices import ExportChoices
 from upliftcore.data.exports.clocks import MOMENT, moments, zone_kinds
+from upliftcore.data.exports.inputs.sources import Export
 from upliftcore.data.exports.keys import UNKNOWN, Match, Roster
 from upliftcore.data.exports.orders.lines import column_kinds, with_money
 from upliftcore.data.exports.orders.parts import Parts
-from upliftcore.data.exports.sources import Export
 from upliftcore.errors import InputError
 from upliftcore.parallel import one_ahead
 from upliftcore.reading import Table

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from upliftcore.data import guessing
+from upliftcore.data.exports.inputs.sources import Export
 from upliftcore.data.exports.orders.lines import MOST_STATUSES, status_meaning
-from upliftcore.data.exports.sources import Export
 from upliftcore.data.guessing import vocabulary
 from upliftcore.data.roles.arms import arm_candidates, guess_treatment
 from upliftcore.reading import yes_no

@@ -9,8 +9,7 @@ import polars as pl
 from upliftcore.data import guessing
 from upliftcore.data.contact_words import read_heading
 from upliftcore.data.exports.choices import NONE, ORDER_COLUMNS, ExportChoices
-from upliftcore.data.exports.keys import loose
-from upliftcore.data.exports.marks import (
+from upliftcore.data.exports.inputs.marks import (
     DETAIL_MARKS,
     amount_marks,
     is_orders,
@@ -22,7 +21,8 @@ from upliftcore.data.exports.marks import (
     send_date_marks,
     sends_marks,
 )
-from upliftcore.data.exports.sources import Export
+from upliftcore.data.exports.inputs.sources import Export
+from upliftcore.data.exports.keys import loose
 from upliftcore.data.roles.arms import arm_candidates, guess_treatment
 from upliftcore.errors import InputError, Question
 from upliftcore.reading.ids import id_text

@@ -1,0 +1,1 @@
+"""The profit to expect from a list."""
