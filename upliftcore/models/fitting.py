@@ -46,6 +46,9 @@ def encode_campaign(campaign: Campaign, seed: int, encoder: Encoder | None = Non
     x = encoder.encode(frame) if campaign.features else np.empty((campaign.customers, 0), dtype=np.float32)
     waves = campaign.trial.waves
     weight = np.array(waves.recency)[waves.number[assignment.covered]] if waves and min(waves.recency) < 1 else None
+    others = [one for name, one in campaign.other_outcomes.items() if not campaign.others[name].lower_is_better]
+    steps = np.array(others, dtype=np.float32).T if others else None
+    depths = campaign.trial.depths(campaign.offers)
     trainings = [
         Training(
             x,
@@ -58,6 +61,8 @@ def encode_campaign(campaign: Campaign, seed: int, encoder: Encoder | None = Non
             cores(),
             assignment.pair(offer),
             weight,
+            steps,
+            depths[offer - 1] if depths else None,
         )
         for offer in range(1, len(assignment.chance))
     ]

@@ -8,6 +8,8 @@ import numpy as np
 from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.models.folds import assign_folds
 
+_BY_ROW = ("x", "y", "t", "propensity", "unit", "eligible", "weight", "steps")
+
 
 @dataclass(frozen=True, eq=False)
 class Training:
@@ -30,6 +32,10 @@ class Training:
     """Who may be learnt from, where some rows belong to other offers. A test's offers have the same rows."""
     weight: Floats | None = None
     """How much each row says about today's uplift, from 0 to 1, where old waves count for less."""
+    steps: Floats | None = None
+    """A column for each other outcome that may lie on the way to `y`, such as a visit. They are never features."""
+    depth: float | None = None
+    """The size of the discount, where the test's offers are depths of one."""
 
     @property
     def recency(self) -> Floats | float:
@@ -42,7 +48,7 @@ class Training:
         return np.ones(len(self.y), dtype=bool) if self.eligible is None else self.eligible
 
     def take(self, rows: Ints) -> Self:
-        columns = {name: getattr(self, name) for name in ("x", "y", "t", "propensity", "unit", "eligible", "weight")}
+        columns = {name: getattr(self, name) for name in _BY_ROW}
         return replace(self, **{name: one[rows] for name, one in columns.items() if one is not None})
 
     def thinned(self) -> Self:

@@ -7,8 +7,8 @@ import numpy as np
 
 from upliftcore.arrays import Floats
 from upliftcore.models.auto.atoms import EXPECTED
-from upliftcore.models.auto.contrast import Contrast
-from upliftcore.models.auto.effect import fit_contrast, with_expected
+from upliftcore.models.auto.effect import with_expected
+from upliftcore.models.auto.funnel import fit_funnel
 from upliftcore.models.outcome.model import OutcomeFit
 from upliftcore.models.outcome.surface import Surface
 from upliftcore.models.training import Training
@@ -28,6 +28,5 @@ class AutoModel:
 
 def fit_auto(trainings: Sequence[Training], outcome: OutcomeFit) -> list[AutoModel]:
     """A model for each offer."""
-    pairs = map(with_expected(outcome).of_offer, trainings)
     largest = float(np.ptp(trainings[0].y))
-    return [AutoModel(fit_contrast(Contrast.of(one, own.out_of_fold), own), largest) for one, own in pairs]
+    return [AutoModel(effect, largest) for effect in fit_funnel(trainings, with_expected(outcome))]

@@ -1,12 +1,14 @@
 """What an effect is learnt from: how each customer's treatment and outcome differed from what was expected."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from upliftcore.arrays import Floats, Ints
 from upliftcore.models.training import Training
+
+_NEGLIGIBLE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,39 @@ class Contrast:
 
     @classmethod
     def of(cls, training: Training, expected: Floats) -> Self:
-        """One offer against the control group."""
-        y, t, p = training.y, training.t, training.propensity
+        """One offer against the control group. Rows of other offers count for nothing."""
+        t, p = training.t, training.propensity
+        return cls.of_dose(training, expected, t, np.where(training.allowed, p, t), p * (1 - p))
+
+    @classmethod
+    def of_dose(cls, training: Training, expected: Floats, dose: Floats, mean: Floats, variance: Floats) -> Self:
+        """Given each customer's dose, and its mean and variance for someone with their chances."""
+        y, arm = training.y, dose - mean
+        arm[arm == 0] = _NEGLIGIBLE  # it is a divisor, and its square is the row's weight
         unusual = 1 - np.unique(y, return_counts=True)[1].max() / len(y)
-        return cls(
-            t - p, p * (1 - p), t - t.mean(), y - expected, unusual, training.recency, training.unit, training.seed
-        )
+        rest = training.recency, training.unit, training.seed
+        return cls(arm, variance + _NEGLIGIBLE**2, dose - dose.mean(), y - expected, unusual, *rest)
+
+    def slope(self, effect: Floats) -> tuple[float, float]:
+        """What the data would multiply a supposed effect by, and the precision of that, robust to uneven noise."""
+        term = self.arm * effect
+        weighted = term * self.recency
+        if (size := float(weighted @ term)) == 0:
+            return 0.0, 0.0
+        slope = float(weighted @ self.surprise) / size
+        errors = weighted * self.surprise / size
+        errors = errors if self.unit is None else np.bincount(self.unit, errors)
+        return slope, 1 / (float(errors @ errors) + _NEGLIGIBLE)
+
+    def shortfall(self, effect: Floats) -> float:
+        """What must be added to an effect for its mean to be the measured one."""
+        return replace(self, surprise=self.surprise - self.arm * effect).slope(np.ones_like(effect))[0]
+
+    def centred(self, effect: Floats) -> Floats:
+        """Less its mean, over the rows as they count here."""
+        return effect - np.average(effect, weights=self.arm**2 * self.recency)
+
+    def evidence(self, effect: Floats) -> float:
+        """How much a fitted effect's differences between customers explain, as a squared z-score."""
+        slope, precision = self.slope(self.centred(effect))
+        return max(slope * precision, 0)

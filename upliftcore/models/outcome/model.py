@@ -81,12 +81,6 @@ def _clearly_better(error: Floats, than: Floats) -> bool:
     return bool(gain.mean() > max(gain.std() / np.sqrt(len(gain)), 0.01 * np.mean(than**2)))
 
 
-def _average(columns: BinnedFeatures, surfaces: list[Surface]) -> Surface:
-    terms = (term for surface in surfaces for term in surface.terms)
-    trees = (tree for surface in surfaces for tree in surface.trees)
-    return Surface.over(columns, sum(surface.constant for surface in surfaces), terms, trees).times(1 / len(surfaces))
-
-
 def _calibrate(model: OutcomeModel, out_of_fold: Floats, outcome: Floats) -> tuple[OutcomeModel, Floats]:
     """Pull predictions towards the mean when they clearly swing further than the held-out outcomes do."""
     mean = float(outcome.mean())
@@ -125,7 +119,8 @@ def fit_outcome(training: Training) -> OutcomeFit:
     with ThreadPoolExecutor(training.workers) as pool:
         fits = [first, *pool.map(lambda learn: fit(learn, first[:1], len(first[2].trees)), splits[1:])]
 
-    index, correction = _average(columns, [f[1] for f in fits]), _average(columns, [f[2] for f in fits])
+    evenly = [1 / len(fits)] * len(fits)
+    index, correction = (Surface.blend(columns, evenly, part) for part in ([f[1] for f in fits], [f[2] for f in fits]))
     model = OutcomeModel(first[0], index, correction, origin, unit, float(outcome.min()), float(outcome.max()))
     out_of_fold: Floats = np.empty(n)
     for learn, (_, index, correction) in zip(splits, fits, strict=True):

@@ -81,6 +81,13 @@ class Surface:
         used = {table.column for term in merged.values() for table in term.tables}.union(*(t.columns for t in trees))
         return cls(tuple(columns[j].axis for j in sorted(used)), float(constant), tuple(merged.values()), trees)
 
+    @classmethod
+    def blend(cls, columns: BinnedFeatures, weights: Iterable[float], surfaces: Iterable[Self]) -> Self:
+        """A weighted sum."""
+        parts = [one.times(float(weight)) for weight, one in zip(weights, surfaces, strict=True) if weight]
+        terms, trees = (term for one in parts for term in one.terms), (tree for one in parts for tree in one.trees)
+        return cls.over(columns, sum(one.constant for one in parts), terms, trees)
+
     def times(self, factor: float) -> Self:
         terms = (
             Term((*t.tables[:-1], BinLookup(t.tables[-1].column, factor * t.tables[-1].values))) for t in self.terms
