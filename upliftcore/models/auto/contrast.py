@@ -33,7 +33,7 @@ class Contrast:
     def of(cls, training: Training, expected: Floats) -> Self:
         """One offer against the control group. Rows of other offers count for nothing."""
         t, p = training.t, training.propensity
-        return cls.of_dose(training, expected, t, np.where(training.allowed, p, t), p * (1 - p))
+        return cls.of_dose(training, expected, t * 1.0, np.where(training.allowed, p, t), p * (1 - p))
 
     @classmethod
     def of_dose(cls, training: Training, expected: Floats, dose: Floats, mean: Floats, variance: Floats) -> Self:
@@ -51,9 +51,9 @@ class Contrast:
         if (size := float(weighted @ term)) == 0:
             return 0.0, 0.0
         slope = float(weighted @ self.surprise) / size
-        errors = weighted * self.surprise / size
-        errors = errors if self.unit is None else np.bincount(self.unit, errors)
-        return slope, 1 / (float(errors @ errors) + _NEGLIGIBLE)
+        parts = weighted * self.surprise / size
+        variance = np.square(parts if self.unit is None else np.bincount(self.unit, parts)).sum()
+        return slope, 1 / (float(variance) + _NEGLIGIBLE)
 
     def shortfall(self, effect: Floats) -> float:
         """What must be added to an effect for its mean to be the measured one."""

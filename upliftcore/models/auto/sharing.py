@@ -1,8 +1,9 @@
 """Several offers fitted together, so that each learns from the others' customers.
 
-Offer k's effect is a loading times one common effect, plus what is its own. The common effect is learnt from everyone, with
-the loading of their offer as a dose. The differences are learnt from contrasts that are uncorrelated with that dose, so
-what they find is not the common fit's noise. The more they find, the more weight goes to fitting each offer alone.
+Each offer's effect is a loading times one common effect, plus what is its own. The common effect is learnt from
+everyone, with their offer's loading as a dose. The differences are learnt from contrasts that are uncorrelated with
+that dose, so what they find is not the common fit's noise. The more they find, the more weight goes to fitting each
+offer alone.
 """
 
 from collections.abc import Sequence
@@ -45,7 +46,7 @@ class _Offers:
         terms, surprise = self.arms * common, self.training.y - self.expected
         weighted = terms * self.training.recency / (surprise.var() or 1)
         gram, xty, (usual, closeness) = weighted @ terms.T, weighted @ surprise, self._prior()
-        information = usual @ gram @ usual
+        information = usual @ gram @ usual or 1
         size = max((usual @ xty) ** 2 / information, 1) / information
         prior = size * np.outer(usual, usual) * (1 + LOADING_SPREAD**2 * closeness)
         found = prior @ np.linalg.solve(gram @ prior + np.eye(len(usual)), xty)
@@ -68,14 +69,24 @@ class _Offers:
 
 def fit_offers(trainings: Sequence[Training], outcome: OutcomeFit, expected: Floats) -> list[Surface]:
     """Each offer's effect on its outcome, of which `expected` needs no explaining."""
-    shared, share = _fit_shared(_Offers(trainings, expected), outcome) if len(trainings) > 1 else ([], 0)
+    if len(trainings) == 1:
+        return [_fit_alone(trainings[0], outcome, expected)]
+    offers, columns = _Offers(trainings, expected), outcome.columns
+    shared, share = _fit_shared(offers, outcome)
     if share > 1 - NEGLIGIBLE_WEIGHT:
         return shared
-    pairs = ((one, *outcome.of_offer(one)) for one in trainings)
-    alone = [fit_contrast(Contrast.of(own, expected[one.allowed]), part) for one, own, part in pairs]
-    if share < NEGLIGIBLE_WEIGHT:
-        return alone
-    return [Surface.blend(outcome.columns, [share, 1 - share], both) for both in zip(shared, alone, strict=True)]
+    # `expected` averages over all arms. One offer and the control group lie off it, by what the offers do.
+    effects = np.array([effect.fitted(columns, len(expected)) for effect in shared])
+    control = expected - (offers.chance * effects).sum(axis=0)
+    pairs = zip(trainings, effects, strict=True)
+    alone = [_fit_alone(one, outcome, control + one.propensity * effect) for one, effect in pairs]
+    share *= share > NEGLIGIBLE_WEIGHT
+    return [Surface.blend(columns, [share, 1 - share], both) for both in zip(shared, alone, strict=True)]
+
+
+def _fit_alone(training: Training, outcome: OutcomeFit, expected: Floats) -> Surface:
+    own, part = outcome.of_offer(training)
+    return fit_contrast(Contrast.of(own, expected[training.allowed]), part)
 
 
 def _fit_shared(offers: _Offers, outcome: OutcomeFit) -> tuple[list[Surface], float]:
@@ -85,8 +96,6 @@ def _fit_shared(offers: _Offers, outcome: OutcomeFit) -> tuple[list[Surface], fl
     together = offers.contrast(doses / np.abs(doses).max())
     common = fit_contrast(together, outcome)
     level = common.fitted(columns, rows)
-    if not level.any():
-        return [], 0
     loadings = offers.loadings(level)
 
     differences, surfaces, evidence = offers.differences(loadings), [], []
