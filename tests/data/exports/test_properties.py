@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 
 import upliftcore as uc
 from tests.data.exports.reference import Shop, as_exports, days_after, expected, random_order, random_shop
-from upliftcore.data.exports import sources
+from upliftcore.data.exports.inputs import sources
 from upliftcore.data.exports.orders import adding_up, parts
 
 STYLES = [("dates", "dates"), ("dates", "zones"), ("times", "mixed"), ("zones", "zones"), ("zones", "dates")]
