@@ -23,17 +23,19 @@ def side_by_side(*works: Callable[[], object], repeats: int = 3) -> list[float]:
     return np.median([[seconds(work) for work in works] for _ in range(repeats)], axis=0).tolist()
 
 
-def command(*arguments: object) -> tuple[float, float]:
+def command(*arguments: object, may_refuse: bool = False) -> tuple[float, float]:
     """Seconds and peak gigabytes of one `upliftcore` command."""
     # Started from a small process in between, because a child's peak counts its parent's memory at the fork.
     measure = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        "import resource, subprocess, sys; done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(done.returncode)"
     )
     start = time.perf_counter()
     line = [sys.executable, "-c", measure, sys.executable, "-m", "upliftcore", *map(str, arguments)]
     done = subprocess.run(line, capture_output=True, text=True)
-    if done.returncode:
+    if done.returncode and may_refuse:
+        print(done.stderr.strip())
+    elif done.returncode:
         raise RuntimeError(done.stderr[-2000:])
     return time.perf_counter() - start, int(done.stdout) / (1e9 if os.uname().sysname == "Darwin" else 2**20)
 
