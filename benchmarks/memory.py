@@ -33,8 +33,11 @@ def server(folder: Path) -> None:
             analyst, held = Analyst(browser, url), []
             for _ in range(7):
                 analyst.upload(path)
+                analyst.sees("700,000 customers")
                 analyst.click("Clear my data")
                 analyst.click("Yes, clear it all")
+                analyst.sees("Run the demo")
+                analyst.page.wait_for_timeout(2000)
                 held.append(f"{process.memory_info().rss / 1e6:.0f}")
     print(f"The server's MB after each upload and clearing of {path.stat().st_size / 1e6:.0f} MB: {', '.join(held)}")
 

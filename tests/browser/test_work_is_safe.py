@@ -132,7 +132,7 @@ def test_memory_is_capped_and_work_expires_and_none_touches_the_disk(arrive, sav
         analyst.upload(path)
         expect(analyst.answer).to_contain_text("raised")
         other.upload(save(uc.simulate("coupon", 90_000), "large.csv"))
-        other.sees("too little left")
+        other.sees("raise UPLIFTCORE_MEMORY_GB")
         analyst.page.goto("about:blank")
         (tmp_path / "later").touch()
         analyst.page.goto(url)

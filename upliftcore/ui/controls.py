@@ -12,7 +12,9 @@ from upliftcore.errors import Changes, InputError, Question
 from upliftcore.report.sheet import Sheet
 from upliftcore.ui import text
 from upliftcore.ui.session.jobs import Job
+from upliftcore.ui.session.server import browser_token
 from upliftcore.ui.session.shelf import Shelf
+from upliftcore.ui.session.store import STORE
 from upliftcore.ui.setting import Setting
 
 T = TypeVar("T")
@@ -48,10 +50,13 @@ def bind(
     if start != shown:
         st.session_state[key] = shown
 
+    bound = STORE.open(browser_token()).bound
+    bound[name] = setting
+
     def changed() -> None:
-        if st.session_state.get(name) == turn:
+        if st.session_state.get(name) == turn and name in bound:
             new = st.session_state[key]
-            setting.set(new if scale == 1 or new is None else round(new / scale, 12))
+            bound[name].set(new if scale == 1 or new is None else round(new / scale, 12))
 
     if widget in (st.checkbox, st.toggle):
         options["wrap"] = True

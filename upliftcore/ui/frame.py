@@ -61,6 +61,7 @@ def show(page: st.Page) -> None:
     uploads.receive()
     opening.arrive()
     workspace = state.workspace()
+    workspace.discard_dropped()
     if workspace.notice:
         st.toast(workspace.notice, duration="infinite")
         workspace.notice = None

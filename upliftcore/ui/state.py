@@ -111,8 +111,9 @@ def decision_if_any(dataset: Dataset) -> Decision | None:
         job = dataset.started(task)
         controls.watch(job, lambda _: "Fitting a model for each offer")
         if job.result is None:
-            if not job.running:
-                st.button("Fit the offers again", on_click=dataset.start, args=(task,))
+            if not job.running and st.button("Fit the offers again"):
+                dataset.start(task)
+                st.rerun()
             st.stop()
     if dataset.missing_costs():
         return None

@@ -43,9 +43,10 @@ def set_up(dataset: Dataset, top: text.Place) -> ResponseComparison | None:
             controls.explain(error, dataset.setting(lambda s: s.reading), given.part(lambda r: r.roles))
             reading.options(dataset)
         return None
-    job = dataset.job(task) if fit else dataset.started(task)  # the file's own scores need no checklist
-    if fit and st.button("Confirm and fit a response model", type="primary", on_click=dataset.start, args=(task,)):
+    if fit and st.button("Confirm and fit a response model", type="primary"):
+        dataset.start(task)
         st.session_state[_ASKED] = True
+    job = dataset.job(task) if fit else dataset.started(task)  # the file's own scores need no checklist
     with st.container() if fit else top:
         controls.watch(job, lambda _: "Fitting a response model" if fit else "Judging the scores")
         if job and not job.running and st.session_state.pop(_ASKED, False) and job.result:

@@ -43,8 +43,7 @@ def apply(dataset: Dataset, name: str, saved: Settings) -> None:
 def _switch(dataset: Dataset, settings: Settings) -> None:
     """Fitted models outlast a change of the fitting options, and would be taken for the new options' own."""
     if settings.fitting != dataset.settings.fitting:
-        dataset.close()
-        dataset.jobs.clear()
+        dataset.drop_jobs()
     dataset.settings = settings
 
 

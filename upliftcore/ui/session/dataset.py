@@ -97,9 +97,14 @@ class Dataset(Upload):
         """With its waves."""
         return super().nbytes + sum(wave.nbytes for wave in self.waves)
 
-    def close(self) -> None:
-        for job in self.jobs.values():
-            job.cancel()
+    def drop_jobs(self) -> None:
+        """Stop any fitting, and forget what was fitted."""
+        while self.jobs:
+            self.jobs.popitem()[1].discard()
+
+    def discard(self) -> None:
+        self.drop_jobs()
+        super().discard()
 
     def settled_campaign(self) -> Campaign:
         """The file's own campaign, unless fitting it has brought a question to light."""

@@ -30,6 +30,11 @@ class Job(Generic[T]):
     def cancel(self) -> None:
         self.cancelled, self.running = self.running, False
 
+    def discard(self) -> None:
+        """Cancel, and let go of the result, since Streamlit keeps the job for as long as the tab is open."""
+        self.cancel()
+        self.key = self.result = self.error = None
+
     def _report(self, done: float, doing: str) -> None:
         if self.cancelled:
             raise Cancelled

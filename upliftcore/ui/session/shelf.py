@@ -35,6 +35,7 @@ class Upload(Analysis, Shelf):
     """A file, with settings that widgets can change."""
 
     name: str
+    discarded = False
 
     def __init__(self, name: str, source: Source | Exports, settings: Settings = STARTING_SETTINGS) -> None:
         Analysis.__init__(self, source, settings, name=name)
@@ -56,5 +57,6 @@ class Upload(Analysis, Shelf):
             return exports + table.nbytes + 300 * table.frame.height
         return exports or (len(self.source) if isinstance(self.source, bytes) else 0)
 
-    def close(self) -> None:
-        """Stop any work on it."""
+    def discard(self) -> None:
+        """Let go of the file and of all that was made from it, even if something still refers to this object."""
+        vars(self).update(vars(type(self)("", b"")), discarded=True)
