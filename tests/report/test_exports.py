@@ -120,3 +120,14 @@ def test_the_workbook_has_formats_and_prints_one_page_wide(report):
     assert book["Summary"].row_dimensions[3].height > 30
     for sheet in book:
         assert (sheet.sheet_properties.pageSetUpPr.fitToPage, sheet.page_setup.fitToHeight) == (True, 0)
+
+
+def test_each_outcome_has_its_own_format_and_plain_differences_are_in_the_appendix():
+    frame = uc.simulate("coupon", 2000).with_columns(unsubscribed=pl.int_range(2000) % 20 == 0)
+    comparison = uc.compare_models(uc.load_campaign(frame, other_outcomes=["unsubscribed"]), ["auto"])
+    report = uc.Report(uc.recommend(comparison, uc.Economics(0.3, 5)))
+    _, spend, rate = openpyxl.load_workbook(io.BytesIO(report.workbook()))["Offers and outcomes"]["D"]
+    assert (spend.number_format[:3], rate.number_format[:6]) == (r"\$#", "#,##0.")
+    page, parts = report.html(), [">Who responds<", ">Side effects<", ">Appendix<", ">Offers and outcomes<"]
+    assert sorted(parts, key=page.index) == parts
+    assert page.count('<table class="uc-table') == len(report.sheets)

@@ -56,8 +56,8 @@ class SheetColumn:
     """The number format that shows the values as `show` does."""
     suffix: str = ""
     """Their unit, such as " per 100". A workbook adds it to a title that lacks it."""
-    shows: Sequence[Callable[[Any], str] | None] = ()
-    """In place of `show`, where each row has its own unit."""
+    rows: Sequence["SheetColumn"] = ()
+    """Where each row has its own unit, the columns that say how to show them."""
     detail: bool = False
     """Left out of the brief table."""
 
@@ -115,8 +115,8 @@ def amount(
 def stacked(cells: Sequence[SheetColumn]) -> SheetColumn:
     """Columns of one row each, one above the other. Each keeps its own unit and rounding."""
     ends = [pl.concat(end) for end in zip(*(one.interval for one in cells if one.interval), strict=True)]
-    column = replace(cells[0], values=pl.concat(one.values for one in cells), shows=[one.show for one in cells])
-    return replace(column, interval=(ends[0], ends[1]) if ends else None, excel="", suffix="")
+    column = replace(cells[0], values=pl.concat(one.values for one in cells), rows=cells)
+    return replace(column, interval=(ends[0], ends[1]) if ends else None, suffix="")
 
 
 @dataclass(frozen=True)
@@ -172,7 +172,7 @@ def _heading(column: SheetColumn) -> str:
 
 
 def _shown(column: SheetColumn, row: int, value: Any) -> str:
-    show = column.shows[row] if column.shows else column.show
+    show = (column.rows[row] if column.rows else column).show
     return column.missing if value is None else (show or str)(value)
 
 

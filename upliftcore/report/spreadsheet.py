@@ -118,9 +118,10 @@ def _write_column(book: Any, sheet: Any, j: int, column: SheetColumn) -> int:
     sheet.set_column(j, j, width + 2, book.add_format(place | {"text_wrap": is_text, "num_format": column.excel}))
     sheet.write_string(0, j, column.title, heading)
     write = sheet.write_string if is_text else sheet.write_number  # `write` would guess at formulas
-    for i, value in enumerate(column.values.to_list(), start=1):
+    own = [book.add_format(place | {"num_format": row.excel}) for row in column.rows]
+    for i, value in enumerate(column.values.to_list()):
         if value is not None:
-            write(i, j, value)
+            write(i + 1, j, value, own[i] if own else None)
     return width
 
 
