@@ -89,7 +89,7 @@ if decision is None:
         text.answer(f"A list needs {joined(dataset.missing_costs())}.")
     st.page_link("pages/break_even.py", label="Set your costs on Break-even", icon=":material/arrow_forward:")
 else:
-    text.caption("From the test:", money_sentences.decision(decision))
+    text.caption("From the test:", money_sentences.decision(decision), money_sentences.model_choice(decision))
     source = dataset.view("source", SOURCES[0])
     if dataset.waves or (
         can_score

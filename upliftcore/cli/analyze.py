@@ -61,7 +61,7 @@ def settings_from(given: dict[str, Any]) -> Settings:
 
 
 def _echo_label_costs(analysis: Analysis) -> None:
-    lines = offer_sentences.label_costs(analysis)
+    lines = list(offer_sentences.label_costs(analysis).values())
     if analysis.label_costs() and not analysis.settings.costs.label_costs:
         lines.append("That is not applied unless you add --label-costs.")
     for line in lines:

@@ -53,11 +53,11 @@ def test_what_the_analyst_gives_wins():
 
 def test_a_label_that_settles_nothing_says_why():
     analysis = analysis_of(trial_of("$5", "5 EUR", "10% off", "SAVE15", "Mailer2", outcome="bought"), label_costs=True)
-    assert offer_sentences.label_costs(analysis) == [
-        '"SAVE15" needs its cost from you: 15 could be a percentage or an amount, so say how the coupon is paid.',
+    assert list(offer_sentences.label_costs(analysis).values()) == [
         '"$5" costs $5 when used, going by its label.',
         '"10% off" needs its cost from you: it is 10% of spend, and "bought" is not spend.',
         '"5 EUR" needs its cost from you: it is in €, and the file is in $.',
+        '"SAVE15" needs its cost from you: 15 could be a percentage or an amount, so say how the coupon is paid.',
         '"Mailer2" needs its cost from you: its label states no amount.',
     ]
     assert len(analysis.missing_costs()) == 4

@@ -109,9 +109,9 @@ def in_natural_order(offers: Sequence[str], amounts: Mapping[str, OfferAmount]) 
         return [offer for _, offer in sorted(zip(starts, offers, strict=True))]
     stems = [re.sub(r"\d+", "", offer) for offer in offers]
 
-    def place(offer: str) -> tuple[bool, str, list[float]]:
+    def place(offer: str) -> tuple[int, str, list[float]]:
         if amount := amounts.get(offer):
-            return False, amount.unit or "", [amount.value]
-        return True, "", [stems.index(stems[offers.index(offer)]), *map(float, re.findall(r"\d+", offer))]
+            return int(amount.unit is None), amount.unit or "", [amount.value]
+        return 2, "", [stems.index(stems[offers.index(offer)]), *map(float, re.findall(r"\d+", offer))]
 
     return sorted(offers, key=place)

@@ -78,7 +78,7 @@ class NumericOffer:
     def means(self, edges: Sequence[float], rows: Ints) -> dict[str, OfferAmount]:
         """What these rows were offered on average, in each band that has some."""
         arm, labels = self.arms(edges)[rows], self.labels(edges)
-        means = {labels[i]: float(f"{self.values[rows][arm == i].mean():.4g}") for i in np.unique(arm) if i}
+        means = {labels[i]: float(f"{self.values[rows][arm == i].mean():.3g}") for i in np.unique(arm) if i}
         return numbers_as_amounts(means, self.unit or column_unit(self.column), self.sizes[-1] >= 1 or bool(self.unit))
 
     def question(self) -> Question:

@@ -5,20 +5,20 @@ from upliftcore.reading.wording import quoted
 from upliftcore.report.units import money
 
 
-def label_costs(analysis: Analysis) -> list[str]:
+def label_costs(analysis: Analysis) -> dict[str, str]:
     """For each offer that has been given no cost, what its label says. Nothing, if no label says anything."""
     trial, read, unit = analysis.trial(), analysis.label_costs(), money(analysis.currency())
     source = "its customers' average" if trial.band_means else "its label"
-    lines = []
+    lines = {}
     for offer in (one for one in analysis.offers() if trial.amounts and analysis.offer_costs(one).coupon_cost is None):
         if offer not in read:
-            lines.append(f"{quoted(offer)} needs its cost from you: {_why_not(analysis, offer)}.")
+            lines[offer] = f"{quoted(offer)} needs its cost from you: {_why_not(analysis, offer)}."
             continue
         paid, cost = read[offer]
         when = "on every send" if paid == "per_send" else "when used"
         what = f"{100 * cost:.4g}% of spend" if paid == "percent" else f"{unit.exact(cost)} {when}"
         limit = " It has a condition, so lower the share of buyers who use it." * trial.amounts[offer].conditional
-        lines.append(f"{quoted(offer)} costs {what}, going by {source}.{limit}")
+        lines[offer] = f"{quoted(offer)} costs {what}, going by {source}.{limit}"
     return lines
 
 

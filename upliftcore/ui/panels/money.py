@@ -66,9 +66,10 @@ def ask_for_costs(dataset: Dataset) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center"):
         missing = joined(dataset.missing_costs())
-        read = offer_sentences.label_costs(dataset)
-        start = "Check where the sliders start." if read else "The sliders only start at a guess."
-        text.alert("info", " ".join([f"To see whom it pays to send to, set {missing}.", start, *read]))
+        start = "The sliders only start at a guess."
+        if dataset.label_costs():
+            start = "What was read from the file is shown under its slider. The others start at a guess."
+        text.alert("info", f"To see whom it pays to send to, set {missing}. {start}")
         st.button("These are my figures", on_click=accept)
 
 
@@ -114,6 +115,7 @@ def _coupon(dataset: Dataset, campaign: Campaign, offer: str, title: str = "Coup
     cost, basis = replace(cost, key=f"{cost.key}.{scale}"), (terms.coupon, terms.redemption_rate, terms.value_column)
     span = _steady(dataset, cost, (campaign, basis), lambda: cost_span(campaign, terms))
     controls.slider(f"{title} ({unit})", cost, span, partial(_rescale, dataset), scale, glossary.WHAT_IF)
+    text.say(offer_sentences.label_costs(dataset).get(offer))
 
 
 def _steady(dataset: Dataset, setting: Setting[float], basis: object, fitted: Callable[[], Span]) -> Span:
@@ -150,7 +152,8 @@ def _coupon_terms(dataset: Dataset, campaign: Campaign, offer: str) -> None:
         net = own.part(lambda it: it.spend_is_net)
         if spend and controls.bind(st.checkbox, "Spend is already net of it", net, help=help):
             if before.tested_coupon is None:  # from here on, the slider must not rewrite the past
-                own.change(lambda it: replace(it, tested_coupon=it.coupon_cost))
+                stated = dataset.label_costs().get(offer)
+                own.change(lambda it: replace(it, tested_coupon=stated[1] if stated else it.coupon_cost))
             limits: dict[str, Any] = {"scale": 100, "max_value": 95.0} if way == "percent" else {}
             tested = own.part(lambda it: it.tested_coupon).starting_at(dataset.starting_economics(offer).coupon_cost)
             controls.number("Coupon in the test", replace(tested, key=f"{tested.key}.{way}"), width=160, **limits)
