@@ -20,6 +20,8 @@ class Same:
 
 
 class Cache:
+    """Safe to use from several threads."""
+
     def __init__(self) -> None:
         self._kept: dict[str, tuple[object, object]] = {}
         self._lock = threading.RLock()

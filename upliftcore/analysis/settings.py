@@ -25,6 +25,8 @@ _PARTS_IN_THE_TEST = ("exclude", "strata", "unit", "propensity")
 
 @dataclass(frozen=True)
 class Fitting:
+    """Which models are fitted, and how they are judged."""
+
     models: tuple[str, ...] = DEFAULT_MODELS
     """The first drives the verdict and, unless another is chosen, the decision."""
     seed: int = 0

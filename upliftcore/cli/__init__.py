@@ -42,6 +42,7 @@ def _in_flags(error: InputError) -> str:
 
 
 def main() -> None:
+    """Run a command, or else the dashboard. Bad input exits with 2."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a Windows code page lacks the minus sign, and most names
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

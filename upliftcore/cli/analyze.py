@@ -35,6 +35,7 @@ from upliftcore.report.words import offer_sentences
 
 
 def settings_from(given: dict[str, Any]) -> Settings:
+    """The command's options, which are taken out of `given`."""
     given["models"] = tuple(key.strip() for key in given["models"].split(","))
     if "other_outcomes" in given:
         given["other_outcomes"] = tuple(filter(None, given["other_outcomes"]))

@@ -58,8 +58,9 @@ def follow_up(
     if scored:
         then = {name: value for name, value in choices.items() if name not in _OF_THE_RESULTS}
         customers = todays_customers(scored, then, policy.scorer.recipe, take(dict(then), ReadOptions))
-    if isinstance(customers, Assembled):  # the options for orders may have been for these alone
-        unused = {"as_of"} if "sent_on" in choices else vars(ExportChoices()).keys() - {"ids", *_OF_THE_RESULTS}
+    choices.pop("as_of", None)
+    if isinstance(customers, Assembled) and "sent_on" not in choices:  # the options for orders were for these alone
+        unused = vars(ExportChoices()).keys() - {"ids", *_OF_THE_RESULTS}
         choices = {name: value for name, value in choices.items() if name not in unused}
     result = following.follow_up(policy, sent_list, results, customers, **choices)
     if page:

@@ -19,6 +19,8 @@ Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 
 def options(*each: Decorator) -> Decorator:
+    """Several of click's options as one decorator."""
+
     def add_all(command: Callable[..., None]) -> Callable[..., None]:
         for add in reversed(each):
             command = add(command)
@@ -98,6 +100,7 @@ def said(given: dict[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def progress_bar(title: str, *, always: bool = False) -> Iterator[Progress]:
+    """Only on a terminal, unless `always`."""
     shape = "{desc} {percentage:3.0f}% {bar} {elapsed}"
     with tqdm(desc=title, total=100, bar_format=shape, leave=False, disable=False if always else None) as bar:
         yield lambda done, _: bar.update(round(100 * done) - bar.n)

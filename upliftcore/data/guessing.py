@@ -79,6 +79,7 @@ def glance(table: Table, taken: Collection[str | None]) -> list[tuple[str, pl.Se
 
 
 def is_truth(name: str) -> bool:
+    """Whether it names a simulation's answer key."""
     return name.lower().startswith(TRUTH)
 
 
@@ -161,6 +162,7 @@ def _is_a_handle(name: frozenset[str], column: pl.Series) -> bool:
 
 
 def guess_customer_id(table: Table, taken: Collection[str | None] = (), *, by_name_only: bool = False) -> str | None:
+    """With `by_name_only`, a value of its own in every row is not enough."""
     best, best_marks = None, 0.0
     for title, column in glance(table, taken):
         name = words(title)

@@ -20,6 +20,8 @@ _LARGEST = 1e15
 
 @dataclass(frozen=True)
 class Outcome:
+    """An outcome column as numbers."""
+
     values: Floats
     """One per row of the file. NaN where the row is to be dropped."""
     kind: OutcomeKind
@@ -31,6 +33,7 @@ class Outcome:
 def read_outcome(
     table: Table, name: str, blank: BlankOutcome | None, success: str | None, money: bool | None = None
 ) -> Outcome:
+    """Asks about blanks, and about which of two labels counts."""
     if blank not in (None, "zero", "drop"):
         raise InputError(f'`blank_outcome` must be "zero" or "drop", not "{blank}".')
     column = table.amounts(name)

@@ -58,6 +58,7 @@ class Responses:
 
 
 def guess_response_roles(table: Table, roles: Roles) -> Roles:
+    """Fill in the ID and the outcome, as far as they can be guessed."""
     customer_id = roles.customer_id
     if customer_id is None:
         customer_id = guessing.guess_customer_id(table, {roles.outcome})
@@ -66,6 +67,7 @@ def guess_response_roles(table: Table, roles: Roles) -> Roles:
 
 
 def build_responses(table: Table, roles: Roles) -> Responses:
+    """With no features or scores chosen yet."""
     roles = guess_response_roles(table, roles)
     name, customer_id = roles.outcome, roles.customer_id or None
     if name is None:

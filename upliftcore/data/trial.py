@@ -225,6 +225,7 @@ def numeric_offer(table: Table, treatment: str) -> NumericOffer | None:
 
 
 def match_arm(wanted: object, arms: list[str] | tuple[str, ...], treatment: str) -> str:
+    """The arm that is meant, under any spelling."""
     for key in (lambda label: str(label).strip().casefold(), label_key, label_value):  # closest first: "F" is not "N"
         if found := [arm for arm in arms if key(arm) == key(wanted)]:
             return found[0]
@@ -233,6 +234,7 @@ def match_arm(wanted: object, arms: list[str] | tuple[str, ...], treatment: str)
 
 
 def build_trial(table: Table, roles: Roles) -> Trial:
+    """Guesses the roles that were not given, and asks where it cannot."""
     given, roles = roles, guess_roles(table, roles)
     treatment, outcome_name, customer_id = roles.treatment, roles.outcome, roles.customer_id or None
     if not treatment:

@@ -14,6 +14,8 @@ TYPES = ["Persuadables", "Sure things", "Lost causes", "Sleeping dogs"]
 
 @dataclass(frozen=True)
 class CustomerTypes:
+    """The judged customers, by type."""
+
     table: pl.DataFrame
     """Measured uplift in each type."""
     points: pl.DataFrame

@@ -53,6 +53,7 @@ class Signal:
 
 
 def uplift_signal(comparison: Comparison, among: Ints) -> Signal:
+    """The transformed outcome of a sample of these judged customers."""
     sample: Sample = comparison.sample.take(among)
     picked = sample_rows(len(among), min(300_000, _MOST_CELLS // len(comparison.campaign.features)))
     sample, share = sample.take(picked), float(sample.t.mean())
@@ -132,5 +133,6 @@ def uplift_by_group(comparison: Comparison, group: Ints, names: list[str], rows:
 
 
 def uplift_across(comparison: Comparison, feature: str) -> pl.DataFrame:
+    """Measured uplift in a few groups of one column."""
     grouped = group_column(unnamed(comparison.frame, feature), 8)
     return uplift_by_group(comparison, grouped.group, grouped.names).filter(pl.col("customers") > 0)

@@ -17,6 +17,8 @@ _MOST_LABELS = 20
 
 @dataclass(frozen=True)
 class Grouped:
+    """Each row's group, and what the groups are."""
+
     group: Ints
     """The last group is the blanks."""
     names: list[str]
@@ -27,12 +29,14 @@ class Grouped:
 
 
 def show_edge(value: float, is_date: bool) -> str:
+    """As a person or SQL would write it."""
     if is_date:
         return (date(1970, 1, 1) + timedelta(days=value)).isoformat()
     return np.format_float_positional(value, trim="-")
 
 
 def group_column(column: pl.Series, count: int) -> Grouped:
+    """Numbers and dates make about `count` groups."""
     if column.dtype == pl.String:
         labels = commonest_first(column).head(_MOST_LABELS).to_list()
         code = column.cast(pl.Enum(labels), strict=False).to_physical().cast(pl.Int16).fill_null(len(labels))

@@ -31,6 +31,8 @@ _CUTS = 24
 
 @dataclass(frozen=True, eq=False)
 class Segments:
+    """Rules that part the customers by their uplift."""
+
     comparison: Comparison = field(repr=False)
     rules: list[list[Clause]]
     """Highest uplift first. Each customer meets exactly one. Empty if none was found."""

@@ -43,6 +43,8 @@ _FEW_COLUMNS = 3
 
 @dataclass(frozen=True)
 class SheetColumn:
+    """Values, and how to show them."""
+
     title: str
     values: pl.Series
     show: Callable[[Any], str] | None = None
@@ -72,16 +74,19 @@ class SheetColumn:
 
 
 def text(title: str, values: pl.Series | Sequence[str | None], help: str = "", *, tight: bool = False) -> SheetColumn:
+    """A column of words."""
     return SheetColumn(title, pl.Series(values, dtype=pl.String), None, help, missing="", tight=tight)
 
 
 def count(title: str, values: pl.Series, help: str = "") -> SheetColumn:
+    """A column of whole numbers."""
     return SheetColumn(title, values.cast(pl.Float64).round().cast(pl.Int64), "{:,}".format, help, excel="#,##0")
 
 
 def share(
     title: str, values: pl.Series, help: str = "", interval: tuple[pl.Series, pl.Series] | None = None
 ) -> SheetColumn:
+    """A column of fractions, as percentages."""
     bounds = interval and (interval[0] * 100, interval[1] * 100)
     return SheetColumn(title, values * 100, lambda value: percent(value / 100, 1), help, bounds, excel='0.0"%"')
 
@@ -121,6 +126,8 @@ def stacked(cells: Sequence[SheetColumn]) -> SheetColumn:
 
 @dataclass(frozen=True)
 class Sheet:
+    """Columns of equal length."""
+
     columns: list[SheetColumn]
     marked: Sequence[bool] = ()
     """Rows to highlight."""

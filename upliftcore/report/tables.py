@@ -34,6 +34,7 @@ def _detail(*columns: SheetColumn) -> list[SheetColumn]:
 
 
 def health(checks: list[Check]) -> Sheet:
+    """The checks, with what to do about each."""
     return Sheet(
         [
             text("Check", [check.name for check in checks]),
@@ -45,6 +46,7 @@ def health(checks: list[Check]) -> Sheet:
 
 
 def leaderboard(comparison: Comparison, top: float, units: Units) -> Sheet:
+    """The models, with their uplift in the `top` share of customers."""
     table, stem, unit = comparison.leaderboard_at(top), f"top{100 * top:g}", units.uplift
     columns = [
         text("Model", [model_name(key) for key in table["model"]]),
@@ -145,6 +147,7 @@ def strategies(table: pl.DataFrame, units: Units) -> Sheet:
 
 
 def segments(value: SegmentValue, units: Units) -> Sheet:
+    """Who is in each, their uplift and, once there are costs, what to send them."""
     table, heading = value.table, units.heading()
     if len(value.offers) > 1:
         heading += f" with {offer_name(value.offer, value.offers)}"
@@ -170,6 +173,7 @@ def _part(offer: str, size: float) -> str:
 
 
 def customer_types(table: pl.DataFrame, units: Units) -> Sheet:
+    """Each type's share and measured uplift."""
     table = table.with_columns(pl.col("share").fill_null(0))
     columns = [
         text("Leaning", table["group"]),
@@ -181,6 +185,7 @@ def customer_types(table: pl.DataFrame, units: Units) -> Sheet:
 
 
 def gains(table: pl.DataFrame) -> Sheet:
+    """Lift, gain and KS by bin."""
     ratio = Unit()
     columns = [
         count("Bin", table["bin"]),

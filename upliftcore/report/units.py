@@ -19,6 +19,7 @@ def decimals(scale: float | None, figures: int = 2) -> int:
 
 
 def number(value: float, places: int = 0, prefix: str = "") -> str:
+    """With separators and a real minus sign. Negative `places` round to tens, hundreds and so on."""
     if not math.isfinite(value):
         return UNKNOWN if math.isnan(value) else "out of reach"
     rounded = round(value, places)
@@ -34,16 +35,20 @@ def percent(share: float, places: int | None = None) -> str:
 
 
 def percent_range(estimate: Estimate) -> str:
+    """A share's 95% range."""
     places = max(0, decimals(100 * estimate.se, 1))
     return f"{percent(estimate.lower, places)} to {percent(estimate.upper, places)}"
 
 
 def percent_estimate(estimate: Estimate) -> str:
+    """A share, to the first digit of its error."""
     return percent(estimate.value, max(0, decimals(100 * estimate.se, 1)))
 
 
 @dataclass(frozen=True)
 class Unit:
+    """How one kind of figure is written."""
+
     prefix: str = ""
     suffix: str = ""
     factor: float = 1.0
@@ -95,6 +100,7 @@ PERCENT = Unit(suffix="%", factor=100)
 
 
 def money(currency: str | None) -> Unit:
+    """Dollars, unless a sign or a code is given."""
     currency = "$" if currency is None else currency
     return Unit(f"{currency} " if currency[-1:].isalpha() else currency, cents=True)
 
@@ -106,6 +112,8 @@ def outcome_name(column: str, event: str | None) -> str:
 
 @dataclass(frozen=True)
 class Units:
+    """Those of one outcome."""
+
     outcome: str
     kind: OutcomeKind
     lower_is_better: bool

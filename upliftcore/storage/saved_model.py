@@ -13,6 +13,7 @@ MODEL = Envelope[ModelV1 | ModelV2]("model", {1: ModelV1, 2: ModelV2}, max_bytes
 
 
 def model_bytes(policy: Policy) -> bytes:
+    """In the newest format."""
     return MODEL.seal(ModelV2.of(policy))
 
 

@@ -41,6 +41,8 @@ class ColumnChoices:
 
 @dataclass(frozen=True)
 class Checklist:
+    """Which columns could be features."""
+
     columns: tuple[str, ...]
     """Those that may be features, in file order."""
     suspects: dict[str, str]
@@ -105,6 +107,7 @@ def one_row_each(count: int, unit: Ints | None, most: int) -> Ints:
 def build_checklist(
     table: Table, taken: Collection[str | None], rows: Ints, y: Floats, arm: Ints | None, unit: Ints | None
 ) -> Checklist:
+    """Judges each column that is not `taken`, on a sample of these rows."""
     picked = one_row_each(len(rows), unit, rows_to_check(table.frame.width))
     screen = LeakScreen(y[picked], None if arm is None else arm[picked])
     sample, free = rows[picked], [name for name in table.frame.columns if name not in taken]

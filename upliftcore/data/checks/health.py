@@ -20,6 +20,8 @@ _FEWEST_UNITS = 10
 
 @dataclass(frozen=True)
 class Check:
+    """One finding about a test."""
+
     name: str
     status: Status
     finding: str

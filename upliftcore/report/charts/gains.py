@@ -27,6 +27,7 @@ _CALLED = "Share called, best first"
 
 
 def cumulative_gains(scores: Mapping[str, Gains], chosen: str, capacity: float) -> go.Figure:
+    """The responders that each score reaches, between a perfect list and a random one."""
     traces = []
     for i, (name, gains) in enumerate(scores.items()):
         share, gain, lower, upper = (
@@ -43,6 +44,7 @@ def cumulative_gains(scores: Mapping[str, Gains], chosen: str, capacity: float) 
 
 
 def lift(table: pl.DataFrame) -> go.Figure:
+    """In each bin, and so far."""
     bars = {
         "type": "bar",
         "name": "In each bin",
@@ -60,6 +62,7 @@ def lift(table: pl.DataFrame) -> go.Figure:
 
 
 def ks(gains: Gains) -> go.Figure:
+    """Responders against the rest, with the widest gap marked."""
     share, gain, gap = (np.append(0, gains.curve[key]) for key in ("share", "gain", "ks"))
     peak = gains.ks()
     traces = [line("Responders", share, gain, BLUE), line("Non-responders", share, gain - gap, GREY)]
@@ -68,6 +71,7 @@ def ks(gains: Gains) -> go.Figure:
 
 
 def power_curve(plan: Plan) -> go.Figure:
+    """The chance of finding the uplift, by the size of the test."""
     curve = plan.power_curve()
     trace = line(
         "Power",

@@ -17,6 +17,7 @@ def _colour(comparison: Comparison, key: str) -> str:
 
 
 def leaderboard(comparison: Comparison, units: Units) -> go.Figure:
+    """Each model's lead over random."""
     table, factor = comparison.leaderboard.reverse(), units.uplift.factor
     names = [model_name(key) for key in table["model"]]
     bars = {
@@ -69,6 +70,7 @@ def curves(
 
 
 def calibration(comparison: Comparison, model: str, units: Units) -> go.Figure:
+    """Measured against predicted uplift, by decile."""
     table, factor = comparison.calibration(model), units.uplift.factor
     predicted = table["predicted"].to_numpy() * factor
     points = {

@@ -41,6 +41,7 @@ def decile_bars(chosen: Decision, units: Units) -> go.Figure:
 
 
 def profit_curve(chosen: Decision, units: Units) -> go.Figure:
+    """Profit by the size of the list."""
     curve = chosen.valuation.curve
     hover = "Top %{x}: %{customdata[0]:,.0f} customers<br>Cost: %{customdata[1]:,.0f}<br>Profit: %{y}<extra></extra>"
     traces = [
@@ -67,6 +68,7 @@ def profit_curve(chosen: Decision, units: Units) -> go.Figure:
 
 
 def profit_map(table: pl.DataFrame, economics: Economics, margin_is_share: bool, units: Units) -> go.Figure:
+    """Profit by coupon cost and margin."""
     costs, margins = (table[name].unique(maintain_order=True).to_list() for name in ("coupon_cost", "margin"))
     top = max(float(table["profit"].abs().to_numpy().max()), 1e-9)
     cells = [

@@ -35,6 +35,7 @@ OTHERS = ("#A6761D", "#5F9EA0", "#B0567A", ORANGE, GREEN, PINK, RED, OLIVE)
 
 
 def model_colour(key: str, from_file: Sequence[str] = ()) -> str:
+    """The same in every chart."""
     return OTHERS[from_file.index(key) % len(OTHERS)] if key in from_file else _MODELS.get(key, PALE)
 
 
@@ -51,6 +52,7 @@ def values(column: ArrayLike, factor: float = 1.0) -> Floats:
 def line(
     name: str, x: ArrayLike, y: ArrayLike, colour: str, dash: str = "solid", width: float = 2, **more: Any
 ) -> Trace:
+    """`more` are Plotly's own keys."""
     style = {"color": colour, "dash": dash, "width": width}
     return {
         "type": "scatter",
@@ -63,6 +65,7 @@ def line(
 
 
 def band(x: ArrayLike, lower: ArrayLike, upper: ArrayLike, colour: str, **more: Any) -> Trace:
+    """A shaded 95% range."""
     across, low, high = (np.asarray(column, dtype=float) for column in (x, lower, upper))
     known = ~np.isnan(low)
     known[0] &= known[1:2].all()  # no wedge from the origin across a stretch that cannot be estimated
@@ -84,6 +87,7 @@ def band(x: ArrayLike, lower: ArrayLike, upper: ArrayLike, colour: str, **more: 
 
 
 def errors(value: ArrayLike, lower: ArrayLike, upper: ArrayLike, factor: float = 1.0) -> Trace:
+    """A trace's error bars."""
     middle, low, high = (np.asarray(column, dtype=float) for column in (value, lower, upper))
     above, below = values(high - middle, factor), values(middle - low, factor)
     return {"type": "data", "array": above, "arrayminus": below, "color": "#7A7A7A", "thickness": 1.8, "width": 3}
@@ -100,6 +104,7 @@ def axis(title: str, unit: Unit | None = None, **more: Any) -> Trace:
 
 
 def share_axis(title: str, **more: Any) -> Trace:
+    """From 0% to 100%."""
     return axis(title, tickformat=".0%", hoverformat=".1%", range=[0, 1.01]) | more
 
 
@@ -140,6 +145,7 @@ def marker(x: float, text: str, colour: str = GREY, *, right: bool = False) -> T
 
 
 def figure(traces: list[Trace], x: Trace, y: Trace, height: int = 380, **layout: Any) -> go.Figure:
+    """With the layout that all charts share."""
     lines = wrap(x["title"]["text"], _NARROW if "ticktext" in y else _PHONE, break_long_words=False)
     x = x | {"title": {"text": "<br>".join(lines)}}
     frame = {

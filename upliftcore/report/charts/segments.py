@@ -22,6 +22,7 @@ from upliftcore.report.units import Units
 
 
 def drivers(table: pl.DataFrame, units: Units) -> go.Figure:
+    """How far the uplift swings with each column."""
     table, factor = table.reverse(), units.uplift.factor
     spread, margin = table["spread"], Z95 * table["se"]
     bars = {
@@ -38,6 +39,7 @@ def drivers(table: pl.DataFrame, units: Units) -> go.Figure:
 
 
 def uplift_across(table: pl.DataFrame, feature: str, overall: float, units: Units) -> go.Figure:
+    """Measured uplift in each group of one column."""
     factor = units.uplift.factor
     bars = {
         "type": "bar",
@@ -56,6 +58,7 @@ def uplift_across(table: pl.DataFrame, feature: str, overall: float, units: Unit
 
 
 def type_map(points: pl.DataFrame, units: Units) -> go.Figure:
+    """Some customers, by their uplift and their outcome without the offer."""
     traces = []
     for name, colour, symbol in zip(
         TYPES, (BLUE, GREEN, ORANGE, RED), ("circle", "square", "diamond", "x"), strict=True

@@ -24,6 +24,7 @@ def _earning(profit: Estimate, unit: Unit) -> str:
 
 
 def decision(chosen: Decision) -> str:
+    """The headline: whom to send to, the profit, and how a simpler plan compares."""
     if unfair := no_fair_comparison(chosen.comparison.campaign):
         return unfair
     unit, base = money(chosen.economics.currency), chosen.base
@@ -74,6 +75,7 @@ def _against(chosen: Decision, unit: Unit) -> str:
 
 
 def unproven(chosen: Decision) -> str | None:
+    """A warning, for a list whose order is not shown to beat random."""
     if chosen.evidence or not 0 < chosen.share < 1 or not chosen.comparison.campaign.features:
         return None
     return (
@@ -83,6 +85,7 @@ def unproven(chosen: Decision) -> str | None:
 
 
 def simpler_plan(chosen: Decision) -> str | None:
+    """Why one offer is sent, where a mix could have been."""
     if chosen.strategy.only is None or not chosen.share:
         return None
     return f'Mixing the offers did not clearly beat "{chosen.strategy.only}" alone, so the simpler plan is recommended.'
@@ -164,6 +167,7 @@ def before_costs(comparison: Comparison, units: Units, margin: float | None) -> 
 
 
 def break_even(chosen: Decision, units: Units) -> str:
+    """The uplift at which a send pays for itself."""
     average = "" if chosen.one_break_even else " on average"
     amount = units.uplift.exact(chosen.break_even_uplift)
     return (
@@ -172,6 +176,7 @@ def break_even(chosen: Decision, units: Units) -> str:
 
 
 def buyers_against_persuadables(strategies: pl.DataFrame, units: Units) -> str:
+    """The list's profit beside a response model's."""
     rows = {row["strategy"]: row for row in strategies.iter_rows(named=True)}
     if "response model" not in rows:
         return (
@@ -194,6 +199,7 @@ def buyers_against_persuadables(strategies: pl.DataFrame, units: Units) -> str:
 
 
 def coupon_limit(for_list: Estimate, for_everyone: Estimate, economics: Economics) -> str:
+    """The dearest coupon that would still pay."""
     unit = PERCENT if economics.coupon == "percent" else money(economics.currency)
     parts = [
         f"{who} pays up to a coupon of {unit.both(limit)}."
@@ -206,6 +212,7 @@ def coupon_limit(for_list: Estimate, for_everyone: Estimate, economics: Economic
 
 
 def assumptions(offers: Sequence[str], terms: Sequence[Economics], kind: str) -> list[str]:
+    """The margin, costs and caps, a line each."""
     economics = terms[0]
     unit = money(economics.currency)
     basis = f'"{economics.value_column}"' if economics.value_column else "spend" if kind == "money" else None
@@ -219,6 +226,7 @@ def assumptions(offers: Sequence[str], terms: Sequence[Economics], kind: str) ->
 
 
 def coupon_terms(economics: Economics) -> list[str]:
+    """One offer's costs."""
     unit, used = money(economics.currency), f"used by {percent(economics.redemption_rate)} of those who can"
     coupon = {
         "per_send": f"{unit.exact(economics.coupon_cost)} on every send",

@@ -22,6 +22,7 @@ _BARE_LABELS = {"0", "1", "treated", "treatment", "test"}
 
 
 def model_name(key: str) -> str:
+    """A learner's name, or a score column's own."""
     return LEARNERS[key].name if key in LEARNERS else key
 
 
@@ -31,6 +32,7 @@ def offer_name(offer: str, among: Sequence[str] = ()) -> str:
 
 
 def capital(text: str) -> str:
+    """Only the first letter changes."""
     return text[0].upper() + text[1:]
 
 
@@ -40,6 +42,7 @@ def reading(trial: Trial) -> list[str]:
 
 
 def dropped(trial: Trial) -> list[str]:
+    """The rows that were left out or filled in."""
     reasons = (
         (trial.outside, f"left out, since the audience is those where {trial.audience}"),
         (trial.blank_arms, f'left out for having nothing in "{trial.treatment}"'),
@@ -50,16 +53,19 @@ def dropped(trial: Trial) -> list[str]:
 
 
 def no_outcome(responses: Responses) -> list[str]:
+    """The rows of a response file that were left out."""
     count = int(responses.audience.mask(responses.table).sum()) - len(responses.rows)
     return [f'{count:,} left out for having nothing in "{responses.outcome}".'] if count else []
 
 
 def means(campaign: Campaign, units: Units) -> str:
+    """The control group's, then the offer's."""
     places = units.uplift.places(campaign.effect.se)
     return " → ".join(units.uplift.bare(mean, places) for mean in campaign.means)
 
 
 def arms(campaign: Campaign) -> str:
+    """Who is compared with whom."""
     others = [offer for offer in campaign.trial.offers if offer != campaign.offer]
     aside = len(campaign.trial.rows) - campaign.customers - sum(len(one.rows) for one in campaign.set_aside)
     return (
@@ -69,6 +75,7 @@ def arms(campaign: Campaign) -> str:
 
 
 def roles(campaign: Campaign) -> list[str]:
+    """The test, its arms and its columns."""
     left_out = [f'Left out "{name}". {why}' for name, why in campaign.left_out.items()]
     return [
         how_it_was_run(campaign),
@@ -80,6 +87,7 @@ def roles(campaign: Campaign) -> list[str]:
 
 
 def effect(campaign: Campaign, units: Units) -> str:
+    """What the offer that is studied did overall."""
     if unfair := no_fair_comparison(campaign):
         return unfair
     return overall_change(campaign.effect, offer_name(campaign.offer, campaign.trial.offers), units)
@@ -181,6 +189,7 @@ def caveats(campaign: Campaign, comparison: Comparison | None = None) -> list[st
 
 
 def drivers(names: list[str], comparison: Comparison) -> str:
+    """The columns that the uplift depends on."""
     offer = offer_name(comparison.campaign.offer, comparison.campaign.trial.offers)
     if names:
         return f"How much {offer} works depends on {listed(names)}."
@@ -211,6 +220,7 @@ def rules_kept(value: SegmentValue) -> str:
 
 
 def capacity(gains: Gains, share: float, outcome: str) -> str:
+    """How many responders the top `share` holds."""
     gain = gains.gain_at(share)
     return (
         f"If we can call {counted(share * gains.customers, 'person', 'people')} ({percent(share)}), we reach "
@@ -220,6 +230,7 @@ def capacity(gains: Gains, share: float, outcome: str) -> str:
 
 
 def ks_peak(gains: Gains) -> str:
+    """How well a score parts responders from the rest, and where."""
     ks = gains.ks()
     if gains.runs_backwards:
         return f"This score runs backwards: its lowest values respond most (KS −{RATIO.show(gains.reversed.ks())})."
@@ -231,6 +242,7 @@ def ks_peak(gains: Gains) -> str:
 
 
 def against_baseline(gap: Estimate, baseline: str) -> str:
+    """One score's lead over another."""
     size = f"{percent_estimate(gap)} of all responders (95% range {percent_range(gap)})"
     if not gap.clear:
         return f'Against "{baseline}" it is too close to call: the difference is {size}.'
@@ -238,6 +250,7 @@ def against_baseline(gap: Estimate, baseline: str) -> str:
 
 
 def plan(test: Plan, unit: Unit) -> str:
+    """The size of the next test."""
     size = f"{counted(test.customers, 'customer')}, holding out {test.held_out:,}"
     if test.unit_size > 1:
         size = f"{test.units:,} groups (about {test.customers:,} customers), holding out {test.units_held_out:,} groups"
@@ -246,6 +259,7 @@ def plan(test: Plan, unit: Unit) -> str:
 
 
 def holdout_cost(test: Plan, economics: Economics) -> str:
+    """What a planned test's control group gives up."""
     unit, lost = money(economics.currency), test.profit_given_up(economics)
     terms = (
         f"If the uplift is that size, with {unit.exact(economics.margin)} profit on each unit and "
