@@ -9,7 +9,7 @@ from upliftcore.report.report import Report
 from upliftcore.report.spreadsheet import csv_bytes
 from upliftcore.report.words import glossary, money_sentences
 from upliftcore.ui import controls, downloads, frame, state, text
-from upliftcore.ui.panels import lists, money, whatif
+from upliftcore.ui.panels import lists, money, outcomes, whatif
 from upliftcore.ui.session.dataset import Dataset
 
 
@@ -32,6 +32,7 @@ def details(dataset: Dataset, chosen: Decision) -> None:
         )
         lists.chosen_download(dataset)
     money.noise_switch(dataset)
+    outcomes.side_effects(chosen)
     whatif.other_ways(dataset, chosen)
     if len(chosen.terms) == 1:
         whatif.other_costs(dataset, chosen)
@@ -55,6 +56,7 @@ def page() -> None:
                 money_sentences.spending(chosen),
             )
             text.alert("info", money_sentences.unproven(chosen))
+        outcomes.harms(dataset, chosen)
         state.caveats(comparison)
     if chosen is None:
         text.heading("Uplift by decile", glossary.DECILE)

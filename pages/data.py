@@ -7,11 +7,13 @@ from upliftcore.data.checks.health import Check
 from upliftcore.data.trial import NoTreatment
 from upliftcore.errors import InputError, Question
 from upliftcore.report import tables
-from upliftcore.report.units import Units, percent_estimate, percent_range
+from upliftcore.report.units import percent_estimate, percent_range
 from upliftcore.report.words import design_sentences, glossary, sentences
 from upliftcore.ui import confirmation, state, text
 from upliftcore.ui.intake import audience, exports, questions, reading, roles, simulator, uploads
+from upliftcore.ui.panels import outcomes
 from upliftcore.ui.saved import settings as saved_settings
+from upliftcore.ui.session.dataset import Dataset
 
 NEEDS = (
     "One row per customer, those who did not buy included: who got the offer, what they did, and what you knew of them "
@@ -28,18 +30,21 @@ def sources() -> None:
     simulator.show()
 
 
-def result(campaign: Campaign, units: Units) -> None:
-    lift, total = campaign.relative_lift, campaign.total_effect
-    text.say(design_sentences.how_it_was_run(campaign))
-    text.answer(sentences.effect(campaign, units))
+def result(dataset: Dataset, campaign: Campaign) -> None:
+    units, lift, total = dataset.units(), campaign.relative_lift, campaign.total_effect
+    run, several = design_sentences.how_it_was_run(campaign), len(campaign.trial.offers) > 1
+    text.say(None if several else run)
+    outcomes.headline(dataset, campaign)
     for note in campaign.notes:
         text.alert("warning", note)
     if campaign.unbalanced:
         return
     for note in sentences.caveats(campaign):
         text.alert("info", note)
+    outcomes.every_offer(dataset, campaign)
     each = f"95% range {units.uplift.range(campaign.effect)}"
     whole = "Campaign total" if campaign.assignment.weight is None else "If everyone got it"
+    text.say(f'The rest is about "{campaign.offer}": {run}' if several else None)
     with text.metric_row():
         text.metric("Without and with the offer", sentences.means(campaign, units), units.per)
         text.metric(units.heading(), units.uplift.show(campaign.effect), each, glossary.uplift(units.lower_is_better))
@@ -84,7 +89,7 @@ with top:
             table = dataset.test_table()
             trial = dataset.trial()
             campaign = dataset.settled_campaign()
-        result(campaign, dataset.units())
+        result(dataset, campaign)
         if dataset.waves:
             text.alert("info", "This page is about the first test. The others also use the months added on Results.")
     except InputError as error:

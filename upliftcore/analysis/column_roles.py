@@ -33,7 +33,6 @@ _TARGETED = (Role.FEATURE, Role.STRATUM_AND_FEATURE)
 _OF_NUMBERS = (Role.CHANCE, Role.SCORE)
 _BUILT = "Built from the orders before the send."
 _CHOSEN = "Your choice."
-_REPORTED = "It came after the send. It is reported beside the outcome, and is never a feature."
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,8 @@ def trial_roles(
     def in_the_test(column: ColumnRole) -> ColumnRole:
         name, usable = column.name, column.name not in trial.checklist.unusable
         if name in (*other_outcomes, *(settings.columns.other_outcomes or ())):
-            column = replace(column, role=Role.OTHER_OUTCOME, why=_REPORTED, usual=False, risky=False)
+            why = found[name].why if name in found else column.why
+            column = replace(column, role=Role.OTHER_OUTCOME, why=why, usual=False, risky=False)
         elif (answer := found.get(name)) and name not in settings.columns.exclude:
             role = _ANSWERED.get(answer.role, Role.UNUSED)
             if name in insisted and usable and role in (Role.STRATUM, Role.AFTER, Role.UNUSED):

@@ -17,7 +17,7 @@ from upliftcore.data.checks.checklist import ColumnChoices
 from upliftcore.data.design.chances import FEWEST_IN_AN_ARM, assign
 from upliftcore.data.exports.table import Assembled
 from upliftcore.data.roles.notes import file_notes
-from upliftcore.data.roles.other_outcomes import OtherOutcome, looks_like_an_outcome, read_other_outcome
+from upliftcore.data.roles.other_outcomes import OtherOutcome, compares_arms, looks_like_an_outcome, read_other_outcome
 from upliftcore.data.simulation import TRUTH
 from upliftcore.data.trial import Trial, match_arm
 from upliftcore.errors import InputError
@@ -150,7 +150,7 @@ class Campaign:
         """The other outcomes, named or found. Their values cover the trial's rows."""
         trial, chosen = self.trial, self.named_outcomes
         if chosen is None:
-            chosen = tuple(name for name, said in self.later.items() if looks_like_an_outcome(trial, name, said=said))
+            chosen = tuple(name for name, sure in self.later.items() if looks_like_an_outcome(trial, name, sure=sure))
         return {name: read_other_outcome(trial, name) for name in chosen}
 
     @cached_property
@@ -168,13 +168,22 @@ class Campaign:
             raise InputError(f"The other outcomes {known}. To price {quoted(name)}, add it to `other_outcomes`.")
         return self.others[name]
 
+    @cached_property
+    def unreported(self) -> list[str]:
+        """The columns from after the send that could be other outcomes, and are not."""
+        return [name for name in self.later if name not in self.others and compares_arms(self.trial, name)]
+
     @property
     def later(self) -> dict[str, bool]:
-        """The columns that came after the send, in file order, and whether it was the analyst who said so."""
-        found = dict.fromkeys(self.trial.checklist.after_send - self.answers.keys(), False)
-        found |= {name: one.said for name, one in self.answers.items() if one.role == "after"}
+        """The columns that came after the send, or may have, and whether the data alone show that they did."""
+        shown = dict.fromkeys(self.trial.checklist.after_send - self.answers.keys(), True)
+        shown |= {
+            name: one.role == "after" and not one.said
+            for name, one in self.answers.items()
+            if one.role in ("after", "either")
+        }
         taken = {self.outcome, *self.features, *self.assignment_covariates}
-        return {name: found[name] for name in self.trial.table.frame.columns if name in found and name not in taken}
+        return {name: shown[name] for name in self.trial.table.frame.columns if name in shown and name not in taken}
 
     @cached_property
     def t(self) -> Bools:
@@ -315,7 +324,9 @@ def said_of_columns(trial: Trial, columns: ColumnChoices, design: Design) -> dic
         dict.fromkeys(trial.order_columns or (), of_an_order)
         | {name: Answer("after", trial.checklist.unusable[name], said=False) for name in outcomes}
         | dict.fromkeys(columns.exclude, Answer("after", "It was not known before the send."))
-        | dict.fromkeys(columns.other_outcomes or (), Answer("after", "It is another outcome."))
+        | dict.fromkeys(
+            columns.other_outcomes or (), Answer("after", "It is reported beside the outcome, and is never a feature.")
+        )
         | dict.fromkeys(design.strata, Answer("strata", "It set the odds, so customers are compared within it."))
         | dict.fromkeys(design.chance_columns, Answer("propensity", "It is each customer's chance of the offer."))
         | dict.fromkeys(filter(None, [design.unit]), Answer("unit", "Its groups were randomised whole."))

@@ -1,6 +1,7 @@
 """A follow-up in words and tables, and its report."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -8,8 +9,9 @@ import polars as pl
 from upliftcore.lists.follow_up.result import FollowUp
 from upliftcore.lists.follow_up.waves import Wave
 from upliftcore.metrics.estimate import Estimate
-from upliftcore.reading.wording import counted, listed
+from upliftcore.reading.wording import counted, listed, quoted
 from upliftcore.report import sheet
+from upliftcore.report.outcomes import more
 from upliftcore.report.page import render
 from upliftcore.report.sheet import Sheet, SheetColumn
 from upliftcore.report.units import Unit, Units, finite, outcome_name, percent
@@ -38,6 +40,11 @@ def headline(result: FollowUp) -> str:
     promise = money.both(promised) if promised.se >= 0 else money.show(promised)
     if not result.earned.known:
         return f"Too few were held back to measure this list against its promise of {promise}: too early to tell."
+    if result.unmeasured:
+        return (
+            f"The list earned {money.both(result.earned)} before the cost of {listed(result.unmeasured)}, which the "
+            "results do not show. Its promise was net of that, so the two cannot be compared."
+        )
     return f"The list earned {money.both(result.earned)} against a promise of {promise}: {result.verdict}."
 
 
@@ -80,9 +87,19 @@ def passed_over(result: FollowUp) -> str | None:
     return f"Those passed over {said}: a send to one of them made {units_of(result).money.both(each)}."
 
 
+def side_effects(result: FollowUp) -> str:
+    """What the sends did to each priced outcome, and to any other that clearly moved."""
+    units, prices, said = units_of(result), result.policy.economics.prices, []
+    for name, total in result.side_effects.items():
+        if total.known and (total.clear or name in prices):
+            price = f", at {units.money.exact(prices[name])} each, which is counted" if name in prices else ""
+            said.append(f"In {quoted(name)} the list brought {more(total, replace(units, kind='count'))}{price}.")
+    return " ".join(said)
+
+
 def details(result: FollowUp) -> list[str]:
     """What follows the headline."""
-    return list(filter(None, [comparison(result), spending(result), passed_over(result)]))
+    return list(filter(None, [comparison(result), spending(result), side_effects(result), passed_over(result)]))
 
 
 def why(result: FollowUp) -> list[str]:
@@ -107,6 +124,8 @@ def advice(result: FollowUp) -> str:
     """Keep, retrain or stop."""
     if result.advice == "stop":
         return "Stop: the list lost money, and no group on it clearly paid. Test a new offer before sending again."
+    if result.unmeasured:
+        return f"Add {listed(result.unmeasured)} to the results, for every customer on the list, to check the promise."
     if result.advice == "retrain":
         return "Retrain: add these results to the earlier tests, and make the next list from the new model."
     if result.verdict == "too early to tell":
@@ -176,7 +195,8 @@ def so_far(waves: Sequence[Wave], money: Unit) -> str:
     """The latest send, or the total of several. One model's promises share its errors, so their sum has no range."""
     known = [wave for wave in waves if wave.earned.known]
     if not known:
-        return f"{counted(len(waves), 'list')} so far, with too few held back to say what was earned."
+        lacking = "too few columns in the results" if waves[-1].verdict == "not comparable" else "too few held back"
+        return f"{counted(len(waves), 'list')} so far, with {lacking} to say what was earned."
     errors = (sum(getattr(wave.earned, se) ** 2 for wave in known) ** 0.5 for se in ("se", "cautious_se"))
     earned = Estimate.of(sum(wave.earned.value for wave in known), *errors)
     promised = money.bare(sum(wave.promised.value for wave in known), money.places_for(earned))
@@ -208,6 +228,10 @@ def as_dict(result: FollowUp) -> dict[str, Any]:
     }
     found = {"headline": headline(result), **plain, "budget": result.policy.economics.budget, "notes": notes(result)}
     found |= {name: one and vars(one) for name, one in estimates.items()}
+    found |= {
+        "unmeasured": result.unmeasured,
+        "side_effects": {name: vars(one) for name, one in result.side_effects.items()},
+    }
     return dict(finite(found | {"deciles": result.deciles.to_dicts(), "offers": result.offers.to_dicts()}))
 
 

@@ -172,4 +172,5 @@ class _Unpacker:
             promised=part.promised.load(),
             earned=part.earned.load(),
             verdict=part.verdict,
+            other_outcomes=part.other_outcomes,
         )

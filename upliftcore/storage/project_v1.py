@@ -36,6 +36,7 @@ class WaveV1(Stored, frozen=True):
     promised: EstimateV2
     earned: EstimateV2
     verdict: str
+    other_outcomes: tuple[str, ...] = ()
 
 
 class AnalysisV1(Stored, frozen=True):

@@ -121,6 +121,9 @@ def decision_if_any(dataset: Dataset) -> Decision | None:
     if decision.ledger.depends_on_purchases:
         with st.spinner("Working out who would use the coupon…"):
             _ = decision.comparison.predictions.purchases
+    if decision.economics.prices:
+        with st.spinner("Working out whom the offer puts off…"):
+            _ = decision.ledger.priced
     return decision
 
 

@@ -1,11 +1,12 @@
 """What else customers did after the send: reported and learnt from, but never a feature."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
 
-from upliftcore.arrays import Floats, Ints
+from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.data.checks.cells import missing_code
 from upliftcore.data.design import names
 from upliftcore.data.guessing import EARLIER, guess_lower_is_better, guess_money, words
@@ -14,6 +15,8 @@ from upliftcore.data.trial import Trial
 from upliftcore.errors import InputError
 from upliftcore.reading import Table, yes_no
 from upliftcore.reading.wording import counted, quoted
+
+_FEW = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,18 @@ class OtherOutcome:
         values = self.values[rows]
         total, known = (np.bincount(customer, one, count) for one in (np.nan_to_num(values), ~np.isnan(values)))
         return np.where(known > 0, np.sign(total) if self.kind == "yes/no" else total, np.nan)
+
+    def of_customers(self, values: Floats, control: Bools) -> Self:
+        """With a value for each customer in place of each row's, and a note on those who have none."""
+        unknown, name = np.isnan(values), quoted(self.name)
+        if unknown[control].all():  # only a send could have set it
+            note = f"{name} is blank without the offer, so a blank counts as zero."
+            return replace(self, values=np.nan_to_num(values), note=note)
+        note = (
+            f"{name} is not known for {counted(int(unknown.sum()), 'customer')}, who are taken to have done as others "
+            "like them did. If a blank means that nothing happened, fill it in with 0."
+        )
+        return replace(self, values=values, note=note if unknown.mean() > _FEW else self.note)
 
 
 def read_column(table: Table, name: str) -> OtherOutcome:
@@ -67,19 +82,11 @@ def read_other_outcome(trial: Trial, name: str) -> OtherOutcome:
     if name in (trial.treatment, trial.customer_id):
         raise InputError(f"{quoted(name)} is the treatment or the customer ID, so it cannot be an outcome.")
     whole = read_column(trial.table, name)
-    values, note = whole.values[trial.rows], whole.note
+    values = whole.values[trial.rows]
     if trial.added is not None and (whole.kind == "yes/no" or name in (trial.order_columns or ())):
         # An amount that is the same on all of a customer's rows is already their total.
         values = whole.added_up(*trial.added, len(values))
-    unknown = np.isnan(values)
-    if unknown[trial.arm == 0].all():  # only a send could have set it
-        values, note = np.nan_to_num(values), f"{quoted(name)} is blank without the offer, so a blank counts as zero."
-    elif unknown.mean() > 0.005:
-        note = (
-            f"{quoted(name)} is not known for {counted(int(unknown.sum()), 'customer')}, who are taken to have done "
-            "as others like them did. If a blank means that nothing happened, fill it in with 0."
-        )
-    return OtherOutcome(name, values, whole.kind, note)
+    return whole.of_customers(values, trial.arm == 0)
 
 
 def stand_in(values: Floats, group: Ints, weight: Floats, chance: Floats | float = 1.0) -> Floats:
@@ -95,15 +102,22 @@ def stand_in(values: Floats, group: Ints, weight: Floats, chance: Floats | float
     return np.asarray(mean + stretch * (known - mean))
 
 
-def looks_like_an_outcome(trial: Trial, name: str, *, said: bool) -> bool:
-    """Whether a column from after the send is worth reporting unasked. Of those `said` to be left out, a harm is."""
-    harm = bool(guess_lower_is_better(name)) and not words(name) & EARLIER
-    if not harm and (said or not names.is_an_outcome(name) or trial.table.frame.schema[name].is_temporal()):
-        return False
+def compares_arms(trial: Trial, name: str) -> bool:
+    """Whether a column can be read as an outcome. An open or a redemption needs the offer, so it compares nothing."""
     try:
-        other = read_other_outcome(trial, name)
+        values = read_other_outcome(trial, name).values
     except InputError:
         return False
-    # Opens and redemptions cannot happen without the offer, so they compare nothing.
-    varies = np.ptp(np.nan_to_num(other.values if harm else other.values[trial.arm == 0])) > 0
-    return bool(varies) and (other.kind == "yes/no" or not said)
+    return bool(np.ptp(np.nan_to_num(values if _is_a_harm(name) else values[trial.arm == 0])) > 0)
+
+
+def looks_like_an_outcome(trial: Trial, name: str, *, sure: bool) -> bool:
+    """Whether to report a column unasked. Unless it is `sure` to be from after the send, only a yes/no harm is."""
+    named = names.is_an_outcome(name) and not trial.table.frame.schema[name].is_temporal()
+    if not (_is_a_harm(name) or (named and sure)) or not compares_arms(trial, name):
+        return False
+    return sure or read_column(trial.table, name).kind == "yes/no"
+
+
+def _is_a_harm(name: str) -> bool:
+    return bool(guess_lower_is_better(name)) and not words(name) & EARLIER

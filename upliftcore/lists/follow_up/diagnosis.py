@@ -8,7 +8,7 @@ import numpy as np
 from upliftcore.arrays import Floats
 from upliftcore.metrics.estimate import Estimate
 
-Standing = Literal["ahead", "in line", "behind", "too early to tell"]
+Standing = Literal["ahead", "in line", "behind", "too early to tell", "not comparable"]
 Cause = Literal["different customers", "weaker offer", "faded ranking"]
 Advice = Literal["keep", "retrain", "stop"]
 _CLEARLY = 4.0

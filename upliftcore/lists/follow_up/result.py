@@ -10,6 +10,7 @@ import polars as pl
 from upliftcore.arrays import Bools, Floats
 from upliftcore.data.campaign import Campaign
 from upliftcore.data.exports.by_day import UpliftByDay, measure_by_day
+from upliftcore.data.roles.other_outcomes import stand_in
 from upliftcore.data.trial import Roles
 from upliftcore.decision.deciles import verdict
 from upliftcore.lists.follow_up import diagnosis
@@ -51,13 +52,23 @@ class FollowUp:
 
     @cached_property
     def earned(self) -> Estimate:
-        """The profit that it was measured to earn, after the fixed cost."""
+        """The profit that it was measured to earn, after the fixed cost and any priced outcomes in the results."""
         return self._profit.total(self._sent).plus(-self.policy.economics.fixed_cost)
 
     @property
     def gap(self) -> Estimate:
         """Earned less promised."""
-        return diagnosis.gap(self.earned, self.promised)
+        return _UNKNOWN if self.unmeasured else diagnosis.gap(self.earned, self.promised)
+
+    @cached_property
+    def side_effects(self) -> dict[str, Estimate]:
+        """What the sends added in all to each of the test's other outcomes that the results hold."""
+        return {name: Gain(self._strata, y).total(self._sent) for name, y in self._others.items()}
+
+    @property
+    def unmeasured(self) -> list[str]:
+        """The priced outcomes that the results lack. The promise is net of them, and `earned` is not."""
+        return [name for name in self.policy.economics.prices if name not in self._others]
 
     @cached_property
     def effect(self) -> Estimate:
@@ -85,7 +96,7 @@ class FollowUp:
 
     @property
     def verdict(self) -> Standing:
-        return diagnosis.standing(self.earned, self.promised)
+        return "not comparable" if self.unmeasured else diagnosis.standing(self.earned, self.promised)
 
     @cached_property
     def cost(self) -> float:
@@ -153,6 +164,7 @@ class FollowUp:
         scorer, record = self.policy.scorer, self.record
         known = ~np.isnan(self.outcomes.values[record.contactable])
         columns = {scorer.treatment: record.arms(scorer.control), scorer.outcome: pl.Series(self.outcomes.values)}
+        columns |= {name: pl.Series(self.outcomes.others[name]).fill_nan(None) for name in self._others}
         if record.customer_id:
             columns[record.customer_id] = record.ids
         taken = {*columns, *(self.customers.table.frame.columns if self.customers else ())}
@@ -164,7 +176,8 @@ class FollowUp:
             own = (one for one in table.frame if one.name not in columns and one.name not in table.problems)
             frame = frame.hstack(pl.DataFrame(list(own))[self.customers.rows])
         frame = frame.filter(known)
-        return Wave(name, frame, record.customer_id, chances, self.sent, self.promised, self.earned, self.verdict)
+        totals = (self.sent, self.promised, _UNKNOWN if self.unmeasured else self.earned, self.verdict)
+        return Wave(name, frame, record.customer_id, chances, *totals, tuple(self._others))
 
     @cached_property
     def _compared(self) -> Bools:
@@ -191,6 +204,16 @@ class FollowUp:
     @cached_property
     def _strata(self) -> Strata:
         return Strata.of(self._rows, ~np.isnan(self._y))
+
+    @cached_property
+    def _others(self) -> dict[str, Floats]:
+        """One that is blank for all of a stratum's sent or unsent customers cannot be measured."""
+        known, found = self._strata.known, {}
+        cell = (2 * self._strata.label + self._sent)[known]
+        for name, values in self.outcomes.others.items():
+            found[name] = values[self._compared]
+            found[name][known] = stand_in(found[name][known], cell, np.ones(len(cell)))
+        return {name: y for name, y in found.items() if not np.isnan(y[known]).any()}
 
     @cached_property
     def _quiet(self) -> Floats:
@@ -220,6 +243,8 @@ class FollowUp:
         value = self.customers.value if self.customers else 1.0
         earned = self.policy.economics.margin * self._y * (value if isinstance(value, float) else self._before(value))
         earned -= self._charges[0] - self._charges[1]
+        for name, price in self.policy.economics.prices.items():
+            earned -= price * self._others.get(name, 0.0)
         if self.customers:
             earned = self._strata.less(earned, self._before(self.customers.expected * value))
         return Gain(self._strata, earned)
@@ -238,6 +263,7 @@ class FollowUp:
             enough = min(sent.sum(), control.sum()) >= FEWEST
             earned = self._profit.total(sent) if enough else _UNKNOWN
             row = {by: level, "sent": int(sent.sum()), "control": int(control.sum())}
-            row |= self._promise(sent).as_columns("promised") | earned.as_columns("earned")
+            promised = _UNKNOWN if self.unmeasured else self._promise(sent)
+            row |= promised.as_columns("promised") | earned.as_columns("earned")
             rows.append(row | {"verdict": verdict(earned)})
         return pl.DataFrame(rows).fill_nan(None)

@@ -1,5 +1,7 @@
 """Finding what each customer on a list did."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +12,7 @@ from upliftcore.data import guessing
 from upliftcore.data.exports.keys import UNKNOWN, Roster, uneven
 from upliftcore.data.exports.table import Assembled, DailySpend
 from upliftcore.data.outcome import Outcome, read_outcome
+from upliftcore.data.roles.other_outcomes import OtherOutcome, read_column
 from upliftcore.errors import InputError, Question
 from upliftcore.lists.follow_up.options import FollowUpOptions
 from upliftcore.lists.follow_up.record import Record, no_outcome
@@ -43,6 +46,8 @@ class Outcomes:
     """The label that is counted, where the analyst chose one of two."""
     daily: DailySpend | None
     """If the results are orders. Its rows are the list's."""
+    others: dict[str, Floats]
+    """Those of the test's other outcomes that the results hold."""
 
 
 def find_rows(record: Record, table: Table, key: str, options: FollowUpOptions) -> Ints:
@@ -117,7 +122,25 @@ def read_results(record: Record, table: Table, scorer: Scorer, options: FollowUp
         notes.append(
             f"{counted(int(unknown.sum()), 'customer')} with no result are taken to have done as others like them did."
         )
-    return Outcomes(name, total, tuple(notes), outcome.event, _daily(table, row, len(total)))
+    also = {}
+    # A file of buyers alone says nothing of what else the rest did.
+    for one in _other_outcomes(table, scorer, name) if has_zeros or not absent.any() else ():
+        own = np.where(
+            (times == 0) & ~np.isnan(total), 0, one.added_up(np.flatnonzero(listed), row[listed], len(times))
+        )
+        among = ~np.isnan(total)
+        found = one.of_customers(own[among], ~record.sent[among])
+        own[among], also[one.name] = found.values, own
+        notes += filter(None, [found.note])
+    return Outcomes(name, total, tuple(notes), outcome.event, _daily(table, row, len(total)), also)
+
+
+def _other_outcomes(table: Table, scorer: Scorer, outcome: str) -> Iterator[OtherOutcome]:
+    """One that cannot be read is refused only if it has a price."""
+    for name in scorer.other_outcomes:
+        if name in table.frame and name != outcome:
+            with suppress(*[InputError] * all(one.name != name for one in scorer.priced)):
+                yield read_column(table, name)
 
 
 def _daily(table: Table, row: Ints, rows: int) -> DailySpend | None:

@@ -28,6 +28,7 @@ class Wave:
     promised: Estimate
     earned: Estimate
     verdict: str
+    other_outcomes: tuple[str, ...] = ()
 
     @property
     def nbytes(self) -> int:
@@ -45,7 +46,7 @@ class Wave:
         offer = roles.offer if roles.offer in self.chances else None
         own = replace(roles, customer_id=self.customer_id or "", offer=offer, all_customers=True)
         known = [name for name in features if name in self.frame]
-        return known_campaign(self.frame, self.name, own, known, Design(propensity=self.chances))
+        return known_campaign(self.frame, self.name, own, known, Design(propensity=self.chances), self.other_outcomes)
 
 
 def with_waves(first: Campaign, waves: tuple[Wave, ...]) -> Campaign:

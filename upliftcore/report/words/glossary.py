@@ -56,3 +56,7 @@ OUTCOME_TABLES = {
     "Side effects": "What the list does to the other outcomes, measured as its profit is.",
     "Offers and outcomes": "Plain differences from the control group, over all the test's customers.",
 }
+OUTCOME_COST = (
+    "What you lose by one more, such as the future profit from a subscriber. It comes off the profit, and those whom "
+    "the offer puts off move down the list."
+)

@@ -15,6 +15,7 @@ from upliftcore.errors import InputError
 from upliftcore.reading.wording import joined
 from upliftcore.report.words import glossary, offer_sentences
 from upliftcore.ui import controls, text
+from upliftcore.ui.panels import outcomes
 from upliftcore.ui.session.dataset import Dataset
 from upliftcore.ui.setting import Setting
 
@@ -49,6 +50,7 @@ def economics(dataset: Dataset, campaign: Campaign) -> None:
                     _coupon(dataset, campaign, offer, f'Cost of "{offer}"')
                 with right:
                     _coupon_terms(dataset, campaign, offer)
+        outcomes.prices(dataset, campaign, unwanted=True)
         title = "Other costs, a budget and the size of your base"
         with (section := st.expander(title, type="compact", key=f"{dataset.id}.more_costs", on_change="rerun")):
             if section.open:
@@ -181,9 +183,14 @@ def _more(dataset: Dataset, campaign: Campaign) -> None:
             "Budget", costs.part(lambda c: c.budget), step=1000.0, help="Includes the fixed cost.", **no_cap
         )
         controls.number("Most sends", costs.part(lambda c: c.max_sends), 0, step=1000, **no_cap)
+    outcomes.prices(dataset, campaign, unwanted=False)
     if campaign.trial.kind == "yes/no":
         schema, checklist = campaign.trial.table.frame.schema, campaign.trial.checklist
-        numbers = [name for name in checklist.columns if schema[name].is_numeric() and name not in checklist.leaks]
+        numbers = [
+            name
+            for name in checklist.columns
+            if schema[name].is_numeric() and name not in (*checklist.leaks, *campaign.others)
+        ]
         help = "What a conversion is worth for each customer, such as their price. The margin is then a share of it."
         value = costs.part(lambda c: c.value_column).then(lambda: costs.part(lambda c: c.margin).set(None))
         controls.select(
@@ -193,7 +200,7 @@ def _more(dataset: Dataset, campaign: Campaign) -> None:
 
 def current_rule(dataset: Dataset, campaign: Campaign) -> str | None:
     rule, help = dataset.setting(lambda s: s.current_rule), "A yes/no column that marks whom you would send to today."
-    columns = campaign.trial.yes_no_columns
+    columns = [name for name in campaign.trial.yes_no_columns if name not in campaign.others]
     return controls.select("Your current rule", rule, columns, optional=True, placeholder="none", help=help, width=320)
 
 

@@ -67,6 +67,9 @@ def _controls(workspace: Workspace, policy: Policy) -> None:
         no_cap: dict[str, Any] = {"optional": True, "placeholder": "no cap"}
         controls.number("Budget", _term(workspace, "budget"), step=1000.0, help="Includes the fixed cost.", **no_cap)
         controls.number("Most sends", _term(workspace, "max_sends"), 0, step=1000, **no_cap)
+        for one in scorer.priced:
+            price = _term(workspace, "outcome_costs").entry(one.name, 0.0)
+            controls.number(f'Cost of one "{one.name}" ({economics.currency})', price, step=1.0)
     for i, (offer, terms) in enumerate(zip(policy.offers, policy.terms, strict=True)):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             _offer_controls(workspace, i, f'Cost of "{offer}"' if policy.offers[1:] else "Coupon cost", terms)
