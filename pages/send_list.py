@@ -17,7 +17,7 @@ from upliftcore.report.words import list_sentences, money_sentences
 from upliftcore.storage.saved_model import model_bytes
 from upliftcore.ui import controls, downloads, state, text
 from upliftcore.ui.intake import exports, reading, uploads
-from upliftcore.ui.panels import lists, report
+from upliftcore.ui.panels import lists, outcomes, report
 from upliftcore.ui.saved import model as saved_model
 from upliftcore.ui.session.shelf import Upload
 
@@ -90,6 +90,7 @@ if decision is None:
     st.page_link("pages/break_even.py", label="Set your costs on Break-even", icon=":material/arrow_forward:")
 else:
     text.caption("From the test:", money_sentences.decision(decision), money_sentences.model_choice(decision))
+    outcomes.harms(dataset, decision)
     source = dataset.view("source", SOURCES[0])
     if dataset.waves or (
         can_score

@@ -7,10 +7,11 @@ from tests.outcomes.worlds import coupon_test
 
 def test_a_harm_is_shown_unasked_and_a_price_changes_the_list(arrive, save):
     analyst = arrive()
-    analyst.upload(save(coupon_test().with_columns(logins_after_offer=pl.int_range(6000) % 5)))
+    analyst.upload(save(coupon_test().with_columns(calls=pl.int_range(6000) % 5)))
+    analyst.give_role("calls", "Came after the send")
     analyst.sees('"coupon" raised "unsubscribed" from')
-    analyst.click('Show what happened to "logins_after_offer"')
-    assert [row["Outcome"] for row in analyst.table("With no offer")] == ["spend", "unsubscribed", "logins_after_offer"]
+    analyst.click('Show what happened to "calls"')
+    assert [row["Outcome"] for row in analyst.table("With no offer")] == ["spend", "unsubscribed", "calls"]
     analyst.fit()
     analyst.go("Break-even")
     analyst.type("Coupon cost", 1)

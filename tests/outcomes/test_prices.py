@@ -64,6 +64,7 @@ def test_the_profit_is_margin_less_coupons_less_the_side_effects_shown(price):
     chosen = uc.recommend(comparison(), PRICED).at(outcome_costs={"unsubscribed": price})
     plan, [found] = uc.strategies(chosen).row(0, named=True), chosen.side_effects.to_dicts()
     assert plan["profit"] == pytest.approx(0.3 * plan["extra_outcome"] - chosen.sends - found["cost"])
+    assert plan["outcome_costs"] == pytest.approx(found["cost"])
     _, cost, before, after = figures(sentence := outcomes.net_profit(chosen))
     cost *= -1 if "saves" in sentence else 1
     [shown] = outcomes.side_effects_sheet(chosen).frame.to_dicts()

@@ -22,7 +22,7 @@ def measure_side_effects(valuation: Valuation) -> pl.DataFrame:
             total = everyone = UNKNOWN
         without = float(valuation.by_decile(plain).means(listed)[0, CONTROL])
         change = total.times(1 / (share * ledger.base)) if share else UNKNOWN
-        lower = True if price else other.lower_is_better
+        lower = True if price and other.lower_is_better is None else other.lower_is_better
         row = effect_row(name, other.kind, lower, without, change)
         cost = {"price": float(price or math.nan), "cost": total.value * (price or math.nan)}
         rows.append(row | total.as_columns("total") | everyone.as_columns("everyone") | cost)

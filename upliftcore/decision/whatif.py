@@ -1,7 +1,8 @@
 """The decision beside other ways to choose, and under other costs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from upliftcore.decision.caps import top
 from upliftcore.decision.ledger import Ledger
 from upliftcore.decision.recommendation import Decision
 from upliftcore.metrics.estimate import Estimate
+from upliftcore.metrics.sums import Sample
 
 MIX = "best offer for each"
 
@@ -20,13 +22,17 @@ def strategies(decision: Decision, current_rule: str | None = None) -> pl.DataFr
     comparison, ledger, valuation, base = decision.comparison, decision.ledger, decision.valuation, decision.base
     campaign, offer = comparison.campaign, valuation.order.offer
 
-    def row(name: str, share: float, profit: Estimate, cost: float, extra: Estimate) -> dict[str, object]:
-        profit, cost, extra = profit.times(base), cost * base, extra.times(base)
+    def row(
+        name: str, share: float, profit: Estimate, cost: float, adds: Callable[[Sample], Estimate]
+    ) -> dict[str, object]:
+        profit, cost, extra = profit.times(base), cost * base, adds(comparison.sample).times(base)
+        priced = [price * adds(ledger.other(name)).value * base for name, price in ledger.economics.prices.items()]
         return {
             "strategy": name,
             "sends": round(share * base),
             **{f"profit{end}": one for end, one in _ends(profit)},
             "cost": cost,
+            **({"outcome_costs": sum(priced)} if priced else {}),
             **{f"extra_outcome{end}": one for end, one in _ends(extra)},
             "return_on_spend": profit.value / cost if cost > 0 else np.nan,
             "cost_per_extra": cost / extra.value if extra.value > 0 else np.nan,
@@ -34,11 +40,12 @@ def strategies(decision: Decision, current_rule: str | None = None) -> pl.DataFr
 
     def listed(name: str, sent: Ints, profit: Estimate | None = None) -> dict[str, object]:
         fixed = ledger.fixed_cost * bool(sent.any())
-        earned, cost, extra = (ledger.measure(one, sent) for one in (ledger.profit, ledger.cost, comparison.sample))
-        return row(name, float(np.mean(sent > 0)), profit or earned.plus(-fixed), cost.value + fixed, extra)
+        adds = partial(ledger.measure, offer=sent)
+        profit = profit or adds(ledger.profit).plus(-fixed)
+        return row(name, float(np.mean(sent > 0)), profit, adds(ledger.cost).value + fixed, adds)
 
-    extra, extra_of_all = (valuation.measure(comparison.sample, share) for share in (decision.share, 1))
-    rows = [row("recommended", decision.share, decision.profit, decision.cost.value, extra)]
+    on_the_list, on_all = (partial(valuation.measure, share=share) for share in (decision.share, 1))
+    rows = [row("recommended", decision.share, decision.profit, decision.cost.value, on_the_list)]
     plans = {one: own for one, (_, own, _) in decision.singles.items()}
     if decision.singles:
         plans[decision.mix] = next(iter(decision.singles.values()))[0]
@@ -47,7 +54,7 @@ def strategies(decision: Decision, current_rule: str | None = None) -> pl.DataFr
             rows.append(listed(f'"{one.only}" alone' if one.only else MIX, one.held_out.sent, profit))
     cost_of_all = valuation.measure(ledger.cost, 1).value + ledger.fixed_cost
     everyone = decision.profit if decision.share == 1 else decision.everyone
-    rows += [row("everyone", 1, everyone, cost_of_all, extra_of_all), listed("nobody", 0 * offer)]
+    rows += [row("everyone", 1, everyone, cost_of_all, on_all), listed("nobody", 0 * offer)]
     if campaign.features and 0 < decision.share < 1:
         likely = (comparison.predictions.expected * campaign.sign)[comparison.judged]
         rows.append(listed("response model", offer * top(likely, round(decision.share * len(offer)), comparison.seed)))

@@ -132,7 +132,7 @@ def offers_sheet(table: pl.DataFrame, campaign: Campaign, units: Units) -> Sheet
     if table.height < 2 or campaign.unbalanced:
         return None
     offers = {rows["offer"][0]: _effects(rows, campaign, units.currency) for rows in table.partition_by("offer")}
-    studied, help = offers[campaign.offer], "The plain difference from the control group, with its 95% range."
+    studied, help = offers[campaign.offer], "Against the control group, with its 95% range."
     columns = [*_names(studied), stacked([one.level("With no offer", one.number("without")) for one in studied])]
     for offer, effects in offers.items():
         title = f"Change with {offer_name(offer, campaign.trial.offers)}"
@@ -184,11 +184,10 @@ def side_effects_sheet(decision: Decision) -> Sheet | None:
 
 
 def side_effects(decision: Decision) -> str | None:
-    """The list's effects, other than those in `net_profit` and `harms`."""
-    effects = _of_list(decision) if decision.share else []
-    rest = [one for one in effects if not one.row["price"] and one.row["verdict"] != "harm" and one["change"].known]
-    clear = joined([one.moving for one in rest if one["change"].clear])
-    unclear = joined([quoted(one.units.outcome) for one in rest if not one["change"].clear])
+    """What the list does to each other outcome."""
+    known = [one for one in _of_list(decision) if one["change"].known]
+    clear = joined([one.moving for one in known if one["change"].clear])
+    unclear = joined([quoted(one.units.outcome) for one in known if not one["change"].clear])
     said = f"Among those on the list, the offer moves {clear}. " * bool(clear)
     return (said + f"The list has no clear effect on {unclear}." * bool(unclear)).strip() or None
 

@@ -132,6 +132,10 @@ def strategies(table: pl.DataFrame, units: Units) -> Sheet:
         count("Sends", table["sends"]),
         amount("Profit", table["profit"], units.money, error, "", (table["profit_lower"], table["profit_upper"])),
         amount("Cost", table["cost"], units.money, min(10, table["cost"].max() or 10)),
+        *(
+            amount("Side effects", table[name], units.money, error, "The cost of the other outcomes that have a price.")
+            for name in {"outcome_costs"} & {*table.columns}
+        ),
         _measured(units.extra, table, "extra_outcome", units.total),
         SheetColumn(
             "Return on spend",

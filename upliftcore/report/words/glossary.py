@@ -54,7 +54,7 @@ def uplift(lower_is_better: bool) -> str:
 
 OUTCOME_TABLES = {
     "Side effects": "What the list does to the other outcomes, measured as its profit is.",
-    "Offers and outcomes": "Plain differences from the control group, over all the test's customers.",
+    "Offers and outcomes": "Each offer against the control group, before any targeting or noise reduction.",
 }
 OUTCOME_COST = (
     "What you lose by one more, such as the future profit from a subscriber. It comes off the profit, and those whom "
