@@ -110,6 +110,10 @@ with body:
             text.answer(words.headline(result))
         show(result)
     follow_up.how_read(workspace, policy, result)
+    stage = result is not None, len(dataset.waves) if dataset else 0
+    if st.session_state.get("results shown", stage) != stage:
+        text.scroll_to_answer()
+    st.session_state["results shown"] = stage
 
 text.heading("The next month" if dataset and dataset.waves and not pending else "The files")
 if dataset and follow_up.scenario_of(dataset) and workspace.saved_model is None and not pending:

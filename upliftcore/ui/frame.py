@@ -22,6 +22,7 @@ _STYLE = """
 @media (max-width: 640px) {
   [data-testid="stMainBlockContainer"] { padding: 4.2rem 1rem 3rem; }
   [data-testid="stHeading"] h3 { font-size: 1.15rem; }
+  .stMain [class*="st-key-column-table"] .stHorizontalBlock { row-gap: .3rem; padding: .6rem 0; }
 }
 /* A file may be dropped anywhere down a page, so its progress floats in view. */
 .st-key-reading:has(.stSpinner) { position: fixed; z-index: 99; inset: auto 0 2rem; margin: auto; width: 14rem;

@@ -2,6 +2,7 @@
 
 import html
 import re
+import time
 from contextlib import AbstractContextManager
 from typing import Literal
 
@@ -79,4 +80,4 @@ def script(source: str) -> None:
 
 def scroll_to_answer() -> None:
     """For an answer that has appeared far above the button that asked for it."""
-    script('document.querySelector("h3")?.scrollIntoView({block: "end"})')
+    script(f'document.querySelector("h3")?.scrollIntoView({{block: "end"}}) // {time.time()}')  # never the same element

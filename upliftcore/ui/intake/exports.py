@@ -24,7 +24,7 @@ from upliftcore.report.charts import days
 from upliftcore.report.spreadsheet import csv_bytes
 from upliftcore.report.words import export_sentences
 from upliftcore.ui import controls, downloads, text
-from upliftcore.ui.intake import uploads
+from upliftcore.ui.intake import reading, uploads
 from upliftcore.ui.session.dataset import Dataset
 from upliftcore.ui.session.shelf import Upload
 from upliftcore.ui.session.store import STORE
@@ -81,7 +81,13 @@ def of_the_test(dataset: Dataset) -> None:
             day("Day of the send", choices.part(lambda c: c.sent_on), "The send log has no dates of its own.")
         if table:
             downloads.download("The table", lambda: csv_bytes(table.written), "table.csv")
-    _account(dataset, layout, table)
+    _account(table)
+    # Folded once the guesses have made a table, under a title that names those that no sentence above does.
+    settled, used = table is not None and len(layout.tables) == len(layout.pools), layout.choices
+    title = f'The exports: "{used.amount}" is added up by "{used.order_date}"' if settled else "The exports"
+    with st.expander(text.escape(title), not settled, key=f"{dataset.id}.exports.{settled}"):
+        _columns(dataset, layout, table)
+    _answers(choices)
 
 
 def needs_today(policy: Policy) -> str | None:
@@ -113,7 +119,9 @@ def of_today(upload: Upload, *, unsettled: bool = False) -> None:
         with st.expander(f"Built from the exports, as of {table.as_of}" if table else "The exports", unsettled):
             as_of = _field(upload, "as_of").starting_at(table.as_of if table else None)
             day("History as of", as_of, "Orders before this day count. It starts as the day after the last order.")
-            _account(upload, layout, table)
+            _account(table)
+            _columns(upload, layout, table)
+            _answers(upload.setting(lambda s: s.exports))
 
 
 def _layout_and_table(upload: Upload) -> tuple[Layout | None, Assembled | None]:
@@ -130,9 +138,12 @@ def day(label: str, setting: Setting[date | None], help: str, width: int = 170) 
     controls.bind(st.date_input, label, setting, optional=True, help=help, format="YYYY-MM-DD", width=width, **limits)
 
 
-def _account(upload: Upload, layout: Layout, table: Assembled | None) -> None:
+def _account(table: Assembled | None) -> None:
     if table:
-        st.markdown("\n".join(f"- {text.escape(line)}" for line in export_sentences.built(table)))
+        reading.notes(export_sentences.built(table))
+
+
+def _columns(upload: Upload, layout: Layout, table: Assembled | None) -> None:
     choices, pools = upload.setting(lambda s: s.exports), layout.pools
     roles = [role for role in ROLE_COLUMNS if role in pools]
     for role, place in zip(roles, st.columns(len(roles), border=True), strict=True):
@@ -147,7 +158,6 @@ def _account(upload: Upload, layout: Layout, table: Assembled | None) -> None:
             elsewhere = (*DETAILS, "treatment" if table else None)
             for name in (name for name in ROLE_COLUMNS[role] if name not in elsewhere and role in layout.tables):
                 _choice(_field(upload, name), name, layout, layout.tables[role].glance.frame.columns)
-    _answers(choices)
     if "orders_table" in layout.tables:
         used = [f'"{column}"' for name in DETAILS if (column := getattr(layout.choices, name))]
         title = f"More about the orders: also using {', '.join(used)}" if used else "More about the orders"

@@ -109,9 +109,8 @@ def measured(workspace: Workspace, policy: Policy) -> FollowUp | None:
             key = (Same(policy), Same(record), Same(table), Same(customers or earlier), options)
             result = results.cached("follow-up", key, measure)
     except UndatedOrders as orders:
-        asking = orders.question.replace("(`sent_on`)", "below")
-        shown = Question(asking, answers=orders.answers) if orders.answers else InputError(asking)
-        controls.explain(shown, results.setting(lambda s: s.follow_up))
+        asking = Question(orders.question.replace("(`sent_on`)", "below"), option="sent_on", answers=orders.answers)
+        controls.explain(asking, results.setting(lambda s: s.follow_up))
     except InputError as error:
         parts = (asked.setting(lambda s: s.reading), asked.setting(lambda s: s.follow_up))
         controls.explain(error, *parts, asked.setting(lambda s: s.exports))
