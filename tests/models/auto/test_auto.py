@@ -8,6 +8,10 @@ from scipy.special import expit
 
 from tests.models.auto.building import draw, error, scorer, training
 from upliftcore.models.auto import fit_auto
+from upliftcore.models.auto.atoms import EXPECTED
+from upliftcore.models.auto.contrast import Contrast
+from upliftcore.models.auto.target import RLearnerTarget
+from upliftcore.models.outcome.bins import BinnedFeature
 from upliftcore.models.outcome.model import fit_outcome
 from upliftcore.storage import model_v1
 from upliftcore.storage.envelope import Envelope, stored
@@ -52,6 +56,30 @@ def test_a_shift_in_the_log_odds():
     index = 1.5 * x[:, 0] + x[:, 1]
     truth = expit(index + 1.5) - expit(index)
     assert error(scorer(training(x, rng.binomial(1, expit(index + 1.5 * t)), t))(), truth) < 0.35 * truth.std()
+
+
+def test_a_test_too_small_to_show_a_percentage_effect_still_leans_towards_one():
+    """The differences between customers are worth 1.5 standard errors, and the average effect about 4."""
+    slopes = []
+    for seed in range(8):
+        rng, x, t = draw(2000, 4, seed=seed)
+        usual = 10 * np.exp(0.35 * x[:, 0])
+        slopes.append(np.polyfit(0.04 * usual, scorer(training(x, rng.normal(usual * (1 + 0.04 * t), 2.3), t))(), 1)[0])
+    assert np.mean(slopes) > 0.5
+
+
+def test_customers_who_never_buy_do_not_make_the_others_look_quiet():
+    """The weighted mean rests on the quiet half, whose variance the weights overstate."""
+    rng, x, t = draw(4000, 1)
+    chance = np.where(x[:, 0] > 0, 0.5, 0.001)
+    contrast = Contrast.of(training(x, rng.random(4000) < chance, t), chance)
+    regression = RLearnerTarget.of(
+        contrast, {EXPECTED: BinnedFeature.cut(EXPECTED, chance)}, contrast.surprise / contrast.arm
+    )
+    residual = regression.residual(0.0)
+    se, noisy = regression.standard_error(residual), regression.weight * (chance == 0.5)
+    sandwich_over_modelled = np.sum((noisy * residual) ** 2) / (se**2 * noisy.sum())
+    assert np.average(regression.noise(residual, se), weights=noisy) == pytest.approx(sandwich_over_modelled)
 
 
 def test_hundreds_of_categories():

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from upliftcore.errors import InputError
 from upliftcore.models.outcome import boosting
 from upliftcore.models.outcome.bins import Axis, BinnedFeature, cut_columns
-from upliftcore.models.outcome.regression import Design, pooled_levels
+from upliftcore.models.outcome.regression import Regressors, pooled_levels
 from upliftcore.models.outcome.surface import BinLookup, Surface, Term, Tree
 
 
@@ -64,7 +64,7 @@ def test_moments_match_the_whole_design_matrix():
     rng = np.random.default_rng(0)
     x, weight, noise = rng.normal(1, 1, (3, 9000)), rng.random(9000), rng.random(9000)
     target = 1e6 + x[0] + rng.normal(size=9000)
-    moments = Design(lambda rows, out: np.copyto(out, x[:, rows]), 3, 9000).moments(weight, target, noise)
+    moments = Regressors(lambda rows, out: np.copyto(out, x[:, rows]), 3, 9000).moments(weight, target, noise)
     expected = np.cov(np.vstack([x, target]), aweights=weight, bias=True) * weight.sum()
     assert_allclose(moments.gram, expected[:3, :3], rtol=1e-3, atol=0.01)
     assert_allclose(moments.xty, expected[:3, 3], atol=0.05)

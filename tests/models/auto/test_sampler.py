@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from upliftcore.models.auto import sampler
 from upliftcore.models.auto.prior import GROUP_PRIOR, GROUP_VARIANCES, SLOT_VARIANCES
-from upliftcore.models.auto.sampler import State, log_evidence, sample
+from upliftcore.models.auto.sampler import Group, Offset, State, log_evidence, sample
 
 GRAM = np.array([[1, 0.8, 0.1], [0.8, 1, 0], [0.1, 0, 1]])
 PULL = np.array([3.0, 2.8, -1.5])
@@ -30,19 +30,19 @@ def test_evidence_worked_by_hand():
 
 def test_the_mean_matches_a_sum_over_every_model(monkeypatch):
     monkeypatch.setattr(sampler, "SPARE_SLOTS", 2)
-    group, total, mass = np.array([1, 2]), 0, 0
-    slot = list(product(range(4), range(2)))
-    for first, second, level in product(slot, slot, range(len(GROUP_VARIANCES))):
-        variance, prior = np.zeros(4), GROUP_PRIOR[level]
-        variance[group] = GROUP_VARIANCES[level]
+    group, offset = Group(np.array([1, 2]), np.array([0.5, 1.5])), Offset(2, np.array([0, -1.0, 2.0]))
+    slot, total, mass = list(product(range(4), range(2))), 0, 0
+    for first, second, level, shift in product(slot, slot, range(len(GROUP_VARIANCES)), offset.means):
+        variance, prior, start = np.zeros(4), GROUP_PRIOR[level], np.array([0, 0, shift])
+        variance[group.atoms] = GROUP_VARIANCES[level] * group.shares
         for atom, size in (first, second):
             variance[atom] += SLOT_VARIANCES[size]
             prior *= CHANCE[atom] * LEVELS[size]
-        spread = np.eye(3) + variance[:3, None] * GRAM
-        mean = np.linalg.solve(spread, variance[:3] * PULL)
-        weight = prior * np.exp(PULL @ mean / 2) / np.sqrt(np.linalg.det(spread))
-        total, mass = total + weight * mean, mass + weight
+        spread, left = np.eye(3) + variance[:3, None] * GRAM, PULL - GRAM @ start
+        mean = np.linalg.solve(spread, variance[:3] * left)
+        weight = prior * np.exp((PULL + left) @ start / 2 + left @ mean / 2) / np.sqrt(np.linalg.det(spread))
+        total, mass = total + weight * (start + mean), mass + weight
 
     rng = np.random.default_rng(0)
-    coefficients, _ = sample(GRAM, PULL, IndependentSlots(), [group], State([], [0]), 5000, rng)
+    coefficients, _ = sample(GRAM, PULL, IndependentSlots(), [group], offset, State([], [0]), 5000, rng)
     assert_allclose(coefficients, total / mass, atol=0.08)

@@ -11,7 +11,7 @@ import numpy as np
 from upliftcore.arrays import Floats
 from upliftcore.models.auto.shapes import Shapes
 from upliftcore.models.outcome.bins import BinnedFeatures
-from upliftcore.models.outcome.regression import Design
+from upliftcore.models.outcome.regression import Regressors
 from upliftcore.models.outcome.surface import BinLookup, Term
 
 EXPECTED = -1
@@ -21,6 +21,7 @@ ORDER_PRIOR = (0.1, 0.65, 0.25, 0.05, 0.02)
 MAX_FACTORS = len(ORDER_PRIOR) - 1
 MIN_SHAPE_PRIOR = 0.01
 MAX_LINES = 128
+LEAST_SHARE = 0.07
 MAX_SHAPED = 32
 """Columns that may take any shape. Those less promising only get lines."""
 MAX_PROBES = 64
@@ -81,13 +82,20 @@ class Dictionary:
     """The shapes that are always under consideration."""
     effect_scale: BinLookup
     """What a scaled atom is multiplied by: see `OutcomeModel.effect_scale`."""
+    percentage: float
+    """The coefficient with which `effect_scale` alone would give the average effect."""
     column_prior: dict[int, float]
     """The chance that a factor is about each column, most promising first."""
     _tables: dict[Factor, BinLookup] = field(default_factory=dict)
 
     @classmethod
     def of(
-        cls, columns: BinnedFeatures, effect_scale: BinLookup, to_effect: dict[int, float], to_outcome: dict[int, float]
+        cls,
+        columns: BinnedFeatures,
+        effect_scale: BinLookup,
+        average: float,
+        to_effect: dict[int, float],
+        to_outcome: dict[int, float],
     ) -> Self:
         """Screen the columns by their relevance. One that predicts the outcome is likelier to sway the effect too."""
         bonus = OUTCOME_BONUS * max(1, len(columns) / 20) ** 0.5
@@ -101,7 +109,15 @@ class Dictionary:
         kept = [j for i, j in enumerate(ranked) if i < MAX_SHAPED or j in with_lines]
         shapes = {j: Shapes.of(columns[j], lines_only=i >= MAX_SHAPED) for i, j in enumerate(kept)}
         total = sum(odds.values())
-        return cls(columns, shapes, lines, effect_scale, {j: odds[j] / total for j in kept})
+        percentage = average / (float(effect_scale.values[columns[EXPECTED].bins].mean()) or np.inf)
+        return cls(columns, shapes, lines, effect_scale, percentage, {j: odds[j] / total for j in kept})
+
+    def line_shares(self) -> Floats:
+        """The relative prior variance of each line: larger for those that go with the expected outcome."""
+        expected = self.columns[EXPECTED]
+        score = expected.standardise(expected.fill_blank(expected.score[None]), floor=0)[0][expected.bins]
+        sums = {j: self.columns[j].total(score) / len(score) for j in self.shapes}
+        return LEAST_SHARE + np.abs([self.table(line).values @ sums[line.column] for line in self.lines])
 
     def probes(self) -> list[Factor]:
         """A few rough shapes for each leading column."""
@@ -142,7 +158,7 @@ class Dictionary:
         # Any order of factors is the same atom. Half goes to the centred product, and half to its corners.
         return chance * math.factorial(count) / 2 / (1 << count if atom.is_rule else 1)
 
-    def design(self, atoms: Sequence[Atom]) -> Design:
+    def design(self, atoms: Sequence[Atom]) -> Regressors:
         """The atoms as regressors. Each distinct table is looked up once, however many atoms use it."""
         factors = sorted({factor for atom in atoms for factor in atom.factors})
         position = {factor: i for i, factor in enumerate(factors)}
@@ -161,4 +177,4 @@ class Dictionary:
                 for other in others[1:]:
                     row *= looked_up[other]
 
-        return Design(fill, len(atoms), len(self.columns[EXPECTED].bins))
+        return Regressors(fill, len(atoms), len(self.columns[EXPECTED].bins))

@@ -58,7 +58,7 @@ def fit_contrast(contrast: Contrast, outcome: OutcomeFit) -> Surface:
     regression = RLearnerTarget.of(contrast, columns, target / unit)
     effect_scale /= np.sqrt(regression.weight @ effect_scale[expected.bins] ** 2) or 1
     dictionary = Dictionary.of(
-        columns, BinLookup(EXPECTED, effect_scale), regression.relevance(columns), outcome.relevance
+        columns, BinLookup(EXPECTED, effect_scale), average / unit, regression.relevance(columns), outcome.relevance
     )
     effect = fit_effect(regression, dictionary, np.random.default_rng(contrast.seed)).times(unit)
 

@@ -7,9 +7,10 @@ from numpy.random import Generator
 
 from upliftcore.arrays import Floats
 from upliftcore.models.auto.atoms import Atom, Dictionary
-from upliftcore.models.auto.prior import Prior
-from upliftcore.models.auto.sampler import State, sample
+from upliftcore.models.auto.prior import PROPORTIONAL, Prior
+from upliftcore.models.auto.sampler import Group, Offset, State, sample
 from upliftcore.models.auto.target import RLearnerTarget
+from upliftcore.models.outcome.regression import Moments
 from upliftcore.models.outcome.surface import Surface
 
 MAX_SCALED_LINES = 64
@@ -17,8 +18,19 @@ CARRIED_OVER = 120
 MAX_LEADERS = 10
 ALIKE = 0.6
 """The squared correlation above which two atoms tell the same story."""
-FAIR_EXPOSURE, DOUBT = 1.4, 40
-"""An atom resting on rows noisier than their weights say (a few rare buyers) loses prior odds at this power."""
+BEYOND_DOUBT = 25
+"""The squared z-score from which more evidence for an atom is taken at face value."""
+
+
+def _trust(moments: Moments) -> Floats:
+    """A factor on each atom's odds, which judges its evidence by the noise of the rows that it rests on.
+
+    The weights only model the noise, and a search finds the very atoms where they understate it. `exposure` is an
+    atom's sandwich variance over its modelled one.
+    """
+    exposure = np.maximum(moments.exposure, 1)
+    honest = moments.xty**2 / moments.gram.diagonal() / exposure
+    return np.asarray(np.exp(-np.minimum(honest, BEYOND_DOUBT) * (exposure - 1) / 2))
 
 
 def _leaders(atoms: list[Atom], gram: Floats, coefficients: Floats) -> list[tuple[Atom, float]]:
@@ -43,7 +55,11 @@ class Pool:
         self.atoms = [*plain, *scaled[:MAX_SCALED_LINES], Atom(scaled=True)]
         self.leaders: list[tuple[Atom, float]] = []
         self._fixed = len(self.atoms)
-        self._groups = [np.arange(len(plain)), np.arange(len(plain), self._fixed - 1)]
+        self._groups = [
+            Group(atoms, shares / shares.sum())
+            for atoms in (np.arange(len(plain)), np.arange(len(plain), self._fixed - 1))
+            for shares in [dictionary.line_shares()[: len(atoms)]]
+        ]
         self._state = State(slots=[], groups=[0, 0])
 
     def add(self, atoms: Iterable[Atom]) -> None:
@@ -53,14 +69,14 @@ class Pool:
         self, regression: RLearnerTarget, fitted: Floats, residual: Floats, se: float, sweeps: int, rng: Generator
     ) -> Surface:
         """The posterior mean for the target `fitted + residual`, whose weighted mean has standard error `se`."""
-        dictionary, atoms, noise = self.dictionary, self.atoms, regression.noise(residual)
+        dictionary, atoms, noise = self.dictionary, self.atoms, regression.noise(residual, se)
         moments = dictionary.design(atoms).moments(regression.weight, (fitted + residual) / se, noise)
-        trust = np.maximum(moments.exposure / FAIR_EXPOSURE, 1) ** -DOUBT
-        prior = Prior(atoms, trust * [dictionary.prior(atom) for atom in atoms], dictionary.column_prior)
+        prior = Prior(atoms, _trust(moments) * [dictionary.prior(atom) for atom in atoms], dictionary.column_prior)
         # A product of skewed shapes can be huge, which is no reason to expect a huge effect of it.
         size = 1 / np.sqrt(np.maximum(moments.gram.diagonal(), 1))
         gram, xty = moments.gram * np.outer(size, size), moments.xty * size
-        coefficients, chance = sample(gram, xty, prior, self._groups, self._state, sweeps, rng)
+        offset = Offset(self._fixed - 1, PROPORTIONAL * dictionary.percentage / se / size[self._fixed - 1])
+        coefficients, chance = sample(gram, xty, prior, self._groups, offset, self._state, sweeps, rng)
         coefficients = np.where(np.abs(coefficients) > 1e-3, coefficients * size, 0)
 
         self.leaders = _leaders(atoms, moments.gram, se * coefficients)

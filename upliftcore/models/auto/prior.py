@@ -9,8 +9,10 @@ from upliftcore.models.auto.atoms import MAX_FACTORS, Atom
 
 _LEVELS = np.arange(11)
 SLOT_VARIANCES = 8 * 3.0**_LEVELS
-GROUP_VARIANCES = np.append(0, 0.125 * 2.0 ** np.arange(13))
-GROUP_PRIOR = np.append(6, 0.75 ** np.arange(13))
+GROUP_VARIANCES = np.append(0, 2.0 ** np.arange(13))
+GROUP_PRIOR = np.append(2, 0.75 ** np.arange(13))
+PROPORTIONAL = np.array([0, 0.5, 1])
+"""How much of the average effect may be a percentage rather than an amount."""
 
 # Each urn starts with so many imaginary atoms.
 _FIRST_LEVELS = 0.6 ** (_LEVELS + 1)

@@ -1,12 +1,14 @@
 """Averaging over which atoms belong in the effect, by Gibbs sampling with the coefficients integrated out.
 
-The effect is the sum of a few slots, each empty or holding one atom, and of groups whose atoms all get a little.
+The effect is the sum of a few slots, each empty or holding one atom, of groups whose atoms all get a little, and of an
+offset.
 Variances are in units of a typical coefficient's sampling variance, so they read as squared z-scores.
 `gram` is the atoms' weighted cross-products and `xty` their cross-products with the target, in the same units.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -18,13 +20,27 @@ SPARE_SLOTS = 8
 MAX_SLOTS = 64
 
 
+class Group(NamedTuple):
+    """Atoms whose prior variances are one of `GROUP_VARIANCES`, times their shares."""
+
+    atoms: Ints
+    shares: Floats
+
+
+class Offset(NamedTuple):
+    """An atom whose prior mean is one of a few values, all equally likely."""
+
+    atom: int
+    means: Floats
+
+
 def log_evidence(variance: Floats | float, information: Floats, xty: Floats) -> Floats:
     """The log Bayes factor for adding `variance` to a coefficient's prior."""
     spread = np.maximum(1 + variance * np.maximum(information, 0), 1e-9)
     return np.asarray(0.5 * (variance * xty**2 / spread - np.log(spread)))
 
 
-def _posterior(prior: Floats, evidence: Floats) -> Floats:
+def _posterior(prior: Floats | float, evidence: Floats) -> Floats:
     odds = prior * np.exp(np.maximum(evidence - evidence.max(), -500))
     return np.asarray(odds / odds.sum())
 
@@ -58,10 +74,15 @@ class _Unexplained:
         self.update[self.count], self.gain[self.count] = row, step
         self.count += 1
 
-    def group_evidence(self, group: Ints, variances: Floats) -> Floats:
-        update = self.update[: self.count, group]
-        information, axes = np.linalg.eigh(self.gram[group][:, group] - update.T * self.gain[: self.count] @ update)
-        return np.asarray(log_evidence(variances[:, None], information, self.xty[group] @ axes).sum(axis=1))
+    def group_evidence(self, group: Group, variances: Floats) -> Floats:
+        atoms, root = group.atoms, np.sqrt(group.shares)
+        update = self.update[: self.count, atoms]
+        left = self.gram[atoms][:, atoms] - update.T * self.gain[: self.count] @ update
+        information, axes = np.linalg.eigh(left * np.outer(root, root))
+        return np.asarray(log_evidence(variances[:, None], information, root * self.xty[atoms] @ axes).sum(axis=1))
+
+    def shift_evidence(self, atom: int, shifts: Floats) -> Floats:
+        return np.asarray(shifts * (self.xty[atom] - shifts * self.information[atom] / 2))
 
 
 @dataclass
@@ -70,10 +91,19 @@ class State:
     """The filled slots: an atom, and an index into `SLOT_VARIANCES`."""
     groups: list[int]
     """For each group, an index into `GROUP_VARIANCES`."""
+    offset: int = 0
+    """An index into the offset's means."""
 
 
 def sample(
-    gram: Floats, xty: Floats, prior: Prior, groups: Sequence[Ints], state: State, sweeps: int, rng: Generator
+    gram: Floats,
+    xty: Floats,
+    prior: Prior,
+    groups: Sequence[Group],
+    offset: Offset,
+    state: State,
+    sweeps: int,
+    rng: Generator,
 ) -> tuple[Floats, Floats]:
     """Advance `state`. Returns each atom's posterior mean coefficient and its chance of filling a slot."""
     spare = min(SPARE_SLOTS + len(state.slots) // 2, MAX_SLOTS - len(state.slots))
@@ -84,13 +114,15 @@ def sample(
     def variance() -> Floats:
         total = np.zeros(len(xty))
         for group, level in zip(groups, state.groups, strict=True):
-            total[group] += GROUP_VARIANCES[level]
+            total[group.atoms] += GROUP_VARIANCES[level] * group.shares
         for atom, level in filter(None, slots):
             total[atom] += SLOT_VARIANCES[level]
         return total
 
     def afresh() -> _Unexplained:
-        return _Unexplained(gram, xty, variance(), changes=2 * len(slots))
+        return _Unexplained(
+            gram, xty - gram[offset.atom] * offset.means[state.offset], variance(), changes=2 * len(slots)
+        )
 
     left = afresh()
     for sweep in range(sweeps):
@@ -114,6 +146,9 @@ def sample(
             chance += belief[:-1]
             if sweep >= warm_up and i % 4 == 0:
                 coefficients += variance() * left.xty / len(slots[::4])
+        mean = offset.means[state.offset]
+        coefficients[offset.atom] += mean * (sweep >= warm_up)
+        state.offset = _draw(rng, _posterior(1, left.shift_evidence(offset.atom, offset.means - mean)))
         left = afresh()
         for g in range(sweep % 2, len(groups), 2):
             before = state.groups[g]

@@ -20,7 +20,6 @@ VARIANCE_FLOOR = 0.03
 MAX_VARIANCE_COLUMNS = 6
 MIN_VARIANCE_RELEVANCE = 12
 FEW_CUSTOMERS = 8
-POOLED_SHARE = 0.7
 MIN_STANDARD_ERROR = 5e-4
 """Keeps the z-scores of a noiseless outcome within what single precision can resolve."""
 
@@ -61,10 +60,11 @@ class RLearnerTarget:
     def residual(self, fitted: Floats) -> Floats:
         return np.asarray((self.target - fitted).clip(-self.limit, self.limit))
 
-    def noise(self, residual: Floats) -> Floats:
-        """Each row's squared residual over its expected variance, averaging 1."""
-        noise = self.weight / self.contrast.recency * residual**2
-        return np.asarray(noise / (noise.mean() or 1))
+    def noise(self, residual: Floats, se: float) -> Floats:
+        """Each row's squared residual, over the variance that its weight and the standard error `se` claim for it."""
+        noise = self.weight * residual**2
+        by_customer = self._errors(residual).sum() / (self.weight @ noise or 1)
+        return np.asarray(noise * by_customer / se**2)
 
     def _errors(self, residual: Floats) -> Floats:
         """Each customer's squared part in the weighted mean. One customer's rows are not independent."""
@@ -86,7 +86,7 @@ class RLearnerTarget:
         """
         first, customers = self._before_fitting
         few = FEW_CUSTOMERS / customers
-        pooled = POOLED_SHARE * float(np.mean(self.weight * residual**2))
+        pooled = float(np.mean(self.weight * residual**2))
         variance = max(float(self._errors(residual).sum()), pooled, first * min(few, 1)) * (1 + few**2)
         return max(math.sqrt(variance), MIN_STANDARD_ERROR)
 

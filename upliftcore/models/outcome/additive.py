@@ -7,7 +7,7 @@ import numpy as np
 
 from upliftcore.arrays import Floats, Ints
 from upliftcore.models.outcome.bins import BinnedFeature, BinnedFeatures, relevance
-from upliftcore.models.outcome.regression import Design, Moments, blank_levels, pooled_levels
+from upliftcore.models.outcome.regression import Moments, Regressors, blank_levels, pooled_levels
 from upliftcore.models.outcome.surface import BinLookup, Surface, Term
 
 Link = Literal["identity", "log", "logit"]
@@ -121,7 +121,7 @@ class Additive:
             mean = inverse_link(link, index)
             weight = link_slope(link, mean) + 1e-6
             target = index + (y - mean) / weight - sum(table[bins[j]] for j, table in levels.items())
-            moments = Design(fill, len(group), len(y)).moments(weight, target)
+            moments = Regressors(fill, len(group), len(y)).moments(weight, target)
             coefficients, noise = _shrink(moments, group, len(y), hurdle, 1 if link == "logit" else 1e-6)
             parts = zip(chosen, np.split(coefficients, ends[:-1]), strict=True)
             terms = [Term((BinLookup(j, part @ tables[j]),)) for j, part in parts if part.any()]

@@ -30,7 +30,7 @@ class Moments:
 
 
 @dataclass(frozen=True)
-class Design:
+class Regressors:
     """Regressors that are made a few thousand rows at a time, and never kept."""
 
     fill: Callable[[slice, Floats], None]
