@@ -11,7 +11,7 @@ from upliftcore.decision.recommendation import Decision
 from upliftcore.metrics.estimate import Estimate
 from upliftcore.reading.wording import joined, quoted
 from upliftcore.report.sheet import Sheet, SheetColumn, amount, stacked, text
-from upliftcore.report.units import PERCENT, Units, money
+from upliftcore.report.units import PERCENT, Unit, Units, money
 from upliftcore.report.words import sentences
 from upliftcore.report.words.sentences import capital, offer_name
 
@@ -27,7 +27,8 @@ class _Effect:
     units: Units
 
     def __getitem__(self, name: str) -> Estimate:
-        return Estimate(*(self.number(name + end) for end in ("", "_se", "_lower", "_upper")))
+        found = Estimate(*(self.number(name + end) for end in ("", "_se", "_lower", "_upper")))
+        return replace(found, se=max(found.se, found.cautious_se / 2))  # with next to no events, for sensible digits
 
     def number(self, name: str) -> float:
         return math.nan if self.row[name] is None else float(self.row[name])
@@ -49,17 +50,21 @@ class _Effect:
     @property
     def count(self) -> float:
         """The total, as it is shown."""
-        return round(self["total"].value, self.units.total.places_for(self["total"]))
+        return round(self["total"].value, _in_all(self.units).places_for(self["total"]))
 
     def measured(self, title: str, name: str, help: str) -> SheetColumn:
         """A cell with its range."""
-        found, unit = self[name], self.units.uplift if name == "change" else self.units.total
+        found, unit = self[name], self.units.uplift if name == "change" else _in_all(self.units)
         value, lower, upper = (_cell(one) for one in (found.value, found.lower, found.upper))
         return amount(title, value, unit, found.se, help, (lower, upper))
 
     def level(self, title: str, value: float) -> SheetColumn:
         """A cell with the digits of the change."""
         return amount(title, _cell(value), self.units.uplift, self["change"].se, missing="–")
+
+
+def _in_all(units: Units) -> Unit:
+    return units.total if units.kind == "money" else Unit(most_places=0)
 
 
 def _cell(value: float) -> pl.Series:
@@ -83,9 +88,9 @@ def _names(effects: list[_Effect]) -> list[SheetColumn]:
 def more(total: Estimate, units: Units) -> str:
     """Such as "120 more (95% range 80 to 160)"."""
     if not total.clear:
-        return f"a change of {units.total.both(total)}"
+        return f"a change of {_in_all(units).both(total)}"
     word, size = ("more", total) if total.value > 0 else ("less" if units.kind == "money" else "fewer", total.times(-1))
-    return f"{units.total.show(size)} {word} (95% range {units.total.range(size)})"
+    return f"{_in_all(units).show(size)} {word} (95% range {_in_all(units).range(size)})"
 
 
 def offers_headline(table: pl.DataFrame, campaign: Campaign, units: Units) -> str:
