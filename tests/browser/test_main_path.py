@@ -115,7 +115,7 @@ def test_hillstrom(arrive):
     path, analyst = public_file("hillstrom.csv"), arrive()
     analyst.upload(path)
     analyst.choose("Outcome", "visit")
-    expect(analyst.answer).to_contain_text('"Womens E-Mail" raised "visit" by 4.52 per 100')
+    expect(analyst.answer).to_contain_text('for "Mens E-Mail" and 4.52 per 100 (3.89 to 5.16) for "Womens E-Mail"')
     analyst.fit()
     expect(analyst.answer).to_contain_text("Targeting helps")
     analyst.go("Break-even")
