@@ -7,6 +7,10 @@ import polars as pl
 from scipy.special import expit
 
 import upliftcore as uc
+from upliftcore.models.auto import fit_auto
+from upliftcore.models.fitting import whole_campaign
+from upliftcore.models.outcome.model import fit_outcome
+from upliftcore.models.propensity import with_offers
 
 OFFERS = ("10% off", "20% off", "30% off")
 FRESH = 20_000
@@ -64,13 +68,11 @@ def funnel_errors(seed: int, misleading: bool) -> list[float]:
 
 def offer_errors(seed: int, appeal: str) -> list[float]:
     """Fitted together, and each alone."""
-    from upliftcore.lists.policy import fit_scorer
-    from upliftcore.models.propensity import with_offers
-
     test, (fresh, truth) = offers(20_000, seed, appeal)[0], offers(FRESH, seed + 1000, appeal)
     each = [uc.load_campaign(test, treatment="discount", outcome="spend", offer=offer) for offer in OFFERS]
-    scorer = fit_scorer(with_offers(each[0], OFFERS), seed).scorer
-    together = scorer.predict(scorer.encoder.encode(fresh), purchases=False).uplift
+    encoder, trainings = whole_campaign(with_offers(each[0], OFFERS), seed)
+    outcome, x = fit_outcome(trainings[0]), encoder.encode(fresh)
+    together = np.array([model.predict(x, outcome.model.predict(x)) for model in fit_auto(trainings, outcome)])
     alone = np.array([uc.fit_model(campaign, seed=seed).predict(fresh) for campaign in each])
     return [np.mean((one - truth) ** 2) for one in (together, alone)]
 

@@ -41,6 +41,15 @@ def test_a_step_that_misleads_is_not_believed():
     assert with_steps < without + 0.02  # believing it would add about 0.14
 
 
+def test_an_offer_that_moves_more_than_the_chance_of_buying_is_fitted_directly(monkeypatch):
+    rng, x, t = draw(10_000, 4)
+    rate = np.exp(0.8 * x[:, 0])
+    rows, truth = training(x, rng.poisson(rate * 1.4**t), t), 0.4 * rate
+    by_default = error(scorer(rows)(), truth)
+    monkeypatch.setattr(funnel, "MAX_STEPS", 0)
+    assert by_default < 1.05 * error(scorer(rows)(), truth)
+
+
 def test_the_mean_uplift_is_the_one_measured_on_the_real_outcome():
     rows, _ = visits(8000)
     arm = rows.t - rows.propensity
@@ -55,7 +64,7 @@ def test_steps_are_those_that_both_arms_can_take_and_that_bear_on_the_outcome():
     bought, visited = funnel._steps([replace(rows, steps=given)], rows.y - rows.y.mean())
     assert np.array_equal(bought, rows.y > 0) and np.array_equal(visited, visit > 0)
     assert len(funnel._steps([replace(rows, steps=None)], rows.y - rows.y.mean())) == 1
-    assert funnel._steps([replace(rows, y=visit, steps=None)], visit - visit.mean()) == []
+    assert funnel._steps([replace(rows, y=visit, steps=None)], visit - noise) == []
 
 
 def test_a_stage_is_what_a_step_is_worth():

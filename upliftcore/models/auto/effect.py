@@ -16,15 +16,6 @@ from upliftcore.models.outcome.surface import BinLookup, Surface
 _FAINT = 0.1
 
 
-def credit(evidence: float) -> float:
-    """The weight of a fitted effect that may well be nil, given its `Contrast.evidence`.
-
-    A search finds a little in pure noise, so the odds start at 1 to 20. A weight too small to matter is dropped.
-    """
-    chance = 1 / (1 + 20 * np.exp(-evidence / 2))
-    return float(chance if chance > 0.15 else 0)
-
-
 def with_expected(outcome: OutcomeFit) -> OutcomeFit:
     """With the expected outcome as one more column."""
     return replace(outcome, columns={**outcome.columns, EXPECTED: BinnedFeature.cut(EXPECTED, outcome.out_of_fold)})

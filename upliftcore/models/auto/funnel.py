@@ -2,8 +2,8 @@
 
 A stage is the outcome that a customer's steps so far would lead one to expect: a visit counts as what such a customer's
 visits are worth. It is the surrogate index of Athey, Chetty, Imbens and Kang (2019), without their assumption that the
-offer works through the steps alone. The effect on a stage is the effect on the one before, as far as the data bear that
-out, plus an effect on what is left. The last stage is the outcome itself.
+offer works through the steps alone. The last stage is the outcome. The effect on each is fitted directly, and then
+is replaced by a multiple of the effect on the stage before, as far as what the step leaves unexplained bears that out.
 """
 
 from collections.abc import Sequence
@@ -14,8 +14,7 @@ import numpy as np
 
 from upliftcore.arrays import Bools, Floats
 from upliftcore.models.auto.contrast import Contrast
-from upliftcore.models.auto.effect import credit
-from upliftcore.models.auto.sharing import fit_offers
+from upliftcore.models.auto.sharing import NEGLIGIBLE_WEIGHT, fit_offers
 from upliftcore.models.outcome.model import OutcomeFit, fit_outcome
 from upliftcore.models.outcome.surface import Surface
 from upliftcore.models.training import Training
@@ -24,13 +23,13 @@ MAX_STEPS = 3
 FEWEST_ON_A_SIDE = 20
 """In each arm. Only those who were sent an e-mail can open it, so opening is no step that the arms share."""
 MIN_Z = 4
-MOST_EXPLAINED = 0.85
-"""A step that settles more of the outcome's noise than this is the outcome under another name."""
 APART = 1.5
 """A step must settle so many times more than the one before, or the two are much the same."""
 CARRIED = np.linspace(0, 2, 21)
 """The multiples of a stage's effect that may reach the next stage."""
-CARRIED_PRIOR = np.exp(-2 * (CARRIED - 1) ** 2) / 120 + 0.45 * (CARRIED == 0) + 0.45 * (CARRIED == 1)
+CARRIED_PRIOR = np.exp(-((CARRIED - 1) ** 2)) / 75 + 0.3 * (CARRIED == 0) + 0.5 * (CARRIED == 1)
+DOUBTFUL = 12
+"""The evidence for another pattern at which the step and the direct fit are believed alike."""
 
 
 def _taken(step: Floats) -> Bools:
@@ -44,8 +43,10 @@ def _steps(trainings: Sequence[Training], surprise: Floats) -> list[Bools]:
     first, treated = trainings[0], np.any([one.t for one in trainings], axis=0)
     steps = [*map(_taken, () if first.steps is None else first.steps.T), first.y != 0]
     steps = [step for step in steps if np.bincount(2 * treated + step, minlength=4).min() >= FEWEST_ON_A_SIDE]
+    # One that settles the outcome, as buying does when the outcome is whether they bought, is no step on the way.
+    steps = [step for step in steps if np.ptp(first.y[step]) or np.ptp(first.y[~step])]
     explained = [np.corrcoef(step, surprise)[0, 1] ** 2 if np.ptp(surprise) else 0 for step in steps]
-    chosen, most = [], MOST_EXPLAINED
+    chosen, most = [], 1.0
     for i in np.argsort(explained)[::-1]:
         if MIN_Z**2 / len(surprise) < explained[i] < most:
             chosen.append(steps[i])
@@ -74,40 +75,35 @@ def _stages(training: Training, steps: Sequence[Bools]) -> list[Floats]:
     return stages[::-1]
 
 
-def _carried(left: Sequence[Contrast], effects: Sequence[Floats]) -> float:
-    """The posterior mean of `CARRIED`. If all of an effect is carried, what is `left` has no slope on it."""
-    evidence = np.zeros(len(CARRIED))
-    for contrast, effect in zip(left, effects, strict=True):
-        slope, precision = contrast.slope(contrast.centred(effect))
-        evidence -= precision * (CARRIED - 1 - slope) ** 2 / 2
-    belief = CARRIED_PRIOR * np.exp(evidence - evidence.max())
-    return float(belief @ CARRIED / belief.sum())
+def _weights(left: Contrast, earlier: Floats, direct: Floats, noise: float) -> tuple[float, float]:
+    """For the effect on the stage before, and for the direct fit to this one.
+
+    `left` is the difference between the stages, and `noise` the earlier one's variance as a share of this one's.
+    """
+    slope, precision = left.slope(earlier)
+    misfit = precision * (CARRIED - 1 - slope) ** 2 / 2
+    belief = CARRIED_PRIOR * np.exp(misfit.min() - misfit)
+    # A step that carries nothing is of no use, nor is one whose noise must be multiplied up to that of the direct fit.
+    use = CARRIED.clip(max=1) * ((1 - CARRIED**2 * noise) / max(1 - noise, 0.05)).clip(0, 1)
+    use *= belief / belief.sum() * (1 - np.tanh((left.evidence(direct - earlier) - DOUBTFUL) / 4)) / 2
+    return (float(use @ CARRIED), 1 - float(use.sum())) if use.sum() > NEGLIGIBLE_WEIGHT else (0, 1)
 
 
 def fit_funnel(trainings: Sequence[Training], outcome: OutcomeFit) -> list[Surface]:
-    """Each offer's effect on the outcome."""
+    """Each offer's effect on the outcome. Its mean is the one that was measured on the outcome itself."""
     columns, expected, first = outcome.columns, outcome.out_of_fold, trainings[0]
 
-    def contrasts(stage: Floats, known: Floats) -> list[Contrast]:
-        return [Contrast.of(replace(one, y=stage), known) for one in trainings]
-
-    def fit(stage: Floats, known: Floats) -> list[Surface]:
-        return fit_offers([replace(one, y=stage) for one in trainings], outcome, known)
-
-    def at_rows(effects: Sequence[Surface]) -> list[Floats]:
-        return [effect.fitted(columns, len(expected)) for effect in effects]
+    def at_rows(effect: Surface) -> Floats:
+        return effect.fitted(columns, len(expected))
 
     stages = _stages(first, _steps(trainings, first.y - expected))
-    effects = fit(stages[0], expected)
-    for before, stage in pairwise(stages):
-        carried = _carried(contrasts(stage, before), at_rows(effects))
-        known = expected + carried * (before - expected)
-        left = fit(stage, known)
-        # The more that the step explains, the likelier it is that nothing is left.
-        credits = map(credit, map(Contrast.evidence, contrasts(stage, known), at_rows(left)))
-        effects = [
-            Surface.blend(columns, [carried, 1 - min(carried, 1) * (1 - weight)], both)
-            for weight, *both in zip(credits, effects, left, strict=True)
-        ]
-    shortfalls = map(Contrast.shortfall, contrasts(first.y, expected), at_rows(effects))
-    return [replace(one, constant=one.constant + shift) for one, shift in zip(effects, shortfalls, strict=True)]
+    effects, *later = (fit_offers([replace(one, y=stage) for one in trainings], outcome) for stage in stages)
+    for (before, stage), directs in zip(pairwise(stages), later, strict=True):
+        noise = float(np.var(before - expected) / np.var(stage - expected))
+        for i, (one, *both) in enumerate(zip(trainings, effects, directs, strict=True)):
+            left = Contrast.of(replace(one, y=stage), before)
+            effects[i] = Surface.blend(columns, _weights(left, at_rows(both[0]), at_rows(both[1]), noise), both)
+    return [
+        replace(effect, constant=effect.constant + Contrast.of(one, expected).shortfall(at_rows(effect)))
+        for one, effect in zip(trainings, effects, strict=True)
+    ]

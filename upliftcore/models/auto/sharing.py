@@ -12,7 +12,7 @@ import numpy as np
 
 from upliftcore.arrays import Floats
 from upliftcore.models.auto.contrast import Contrast
-from upliftcore.models.auto.effect import credit, fit_contrast
+from upliftcore.models.auto.effect import fit_contrast
 from upliftcore.models.outcome.model import OutcomeFit
 from upliftcore.models.outcome.surface import Surface
 from upliftcore.models.training import Training
@@ -21,6 +21,7 @@ RETURNS = 0.7
 """Before the data are seen, an effect is taken to grow as this power of the discount."""
 LOADING_SPREAD = 0.5
 """How far a loading may stray from that, as a share of it. Neighbouring depths stray together."""
+ODDS_AGAINST = 20
 NEGLIGIBLE_WEIGHT = 0.05
 
 
@@ -67,11 +68,12 @@ class _Offers:
         return np.asarray(np.linalg.solve(root, axes[:, 1:]).T)
 
 
-def fit_offers(trainings: Sequence[Training], outcome: OutcomeFit, expected: Floats) -> list[Surface]:
-    """Each offer's effect on its outcome, of which `expected` needs no explaining."""
+def fit_offers(trainings: Sequence[Training], outcome: OutcomeFit) -> list[Surface]:
+    """Each offer's effect."""
+    expected, columns = outcome.out_of_fold, outcome.columns
     if len(trainings) == 1:
         return [_fit_alone(trainings[0], outcome, expected)]
-    offers, columns = _Offers(trainings, expected), outcome.columns
+    offers = _Offers(trainings, expected)
     shared, share = _fit_shared(offers, outcome)
     if share > 1 - NEGLIGIBLE_WEIGHT:
         return shared
@@ -89,6 +91,12 @@ def _fit_alone(training: Training, outcome: OutcomeFit, expected: Floats) -> Sur
     return fit_contrast(Contrast.of(own, expected[training.allowed]), part)
 
 
+def _credit(evidence: Floats) -> Floats:
+    """The weight of differences that may well be nil. A search finds a little in pure noise, so the odds start low."""
+    chance = 1 / (1 + ODDS_AGAINST * np.exp(-evidence / 2))
+    return np.where(chance > 3 * NEGLIGIBLE_WEIGHT, chance, 0)
+
+
 def _fit_shared(offers: _Offers, outcome: OutcomeFit) -> tuple[list[Surface], float]:
     """Each offer's effect as the common one plus the differences, and the weight that this account deserves."""
     columns, rows = outcome.columns, len(offers.expected)
@@ -103,7 +111,7 @@ def _fit_shared(offers: _Offers, outcome: OutcomeFit) -> tuple[list[Surface], fl
         contrast = offers.contrast(doses, loadings @ offers.arms * level)
         surfaces.append(fit_contrast(contrast, outcome))
         evidence.append(contrast.evidence(surfaces[-1].fitted(columns, rows)))
-    weights = np.vstack([loadings, differences * np.array([credit(one) for one in evidence])[:, None]])
+    weights = np.vstack([loadings, differences * _credit(np.array(evidence))[:, None]])
     alike, unlike = together.evidence(level), sum(evidence)
     effects = [Surface.blend(columns, row, [common, *surfaces]) for row in weights.T]
     return effects, alike**2 / (alike**2 + unlike**2 or 1)
