@@ -9,7 +9,7 @@ from scipy.optimize import linprog
 import upliftcore as uc
 from tests.support import public_file
 from upliftcore.decision.allocation import order_sends, pick, upgrades
-from upliftcore.decision.caps import Caps, within_caps
+from upliftcore.decision.caps import Caps, top
 from upliftcore.evaluation.verdict import judge
 from upliftcore.storage.saved_model import model_bytes
 
@@ -89,13 +89,46 @@ def test_hillstrom_uses_both():
     assert chosen.profit.value > max(alone.value for alone in chosen.alone.values())
 
 
-@pytest.mark.parametrize(("sends", "budget"), [(np.inf, 7000), (4321, np.inf), (0, np.inf), (9000, 12_000)])
-def test_caps_on_a_long_list_match_a_full_sort(sends, budget):
+@pytest.mark.parametrize("count", [0, 4321, 30_000])
+def test_a_head_count_matches_a_full_sort(count):
     rng = np.random.default_rng(0)
-    priority, cost, wanted = rng.normal(size=40_000), rng.uniform(0, 2, 40_000), rng.random(40_000) < 0.7
-    rows = np.flatnonzero(wanted)[np.argsort(-priority[wanted])]
-    fit = (np.cumsum(cost[rows]) <= budget) & (np.arange(len(rows)) < sends)
-    assert set(np.flatnonzero(within_caps(wanted, priority, cost, Caps(sends, budget), 0))) == set(rows[fit])
+    priority, wanted = rng.normal(size=40_000).round(2), rng.random(40_000) < 0.7
+    rows = np.flatnonzero(wanted)[np.argsort(-priority[wanted], kind="stable")]
+    assert set(np.flatnonzero(top(priority, count, None, wanted))) == set(rows[:count])
+
+
+@pytest.mark.parametrize("budget", [0, 300, 9000, 25_000])
+@pytest.mark.parametrize("case", ["costs vary", "one cost an offer", "ties", "a free offer", "a misleading sample"])
+def test_a_budget_on_a_long_list_matches_taking_every_upgrade_in_order(case, budget):
+    rng, shape = np.random.default_rng(0), (3, 40_000)
+    profit, cost = rng.normal(size=shape), rng.uniform(0.1, 2, shape)
+    if case != "costs vary":
+        cost = np.broadcast_to([[0 if case == "a free offer" else 0.5], [1], [2]], shape)
+    if case == "ties":
+        profit = rng.normal(size=(3, 20))[:, rng.integers(0, 20, shape[1])]
+    if case == "a misleading sample":
+        profit[:, ::101] += 3
+    steps, expected = upgrades(profit, cost), np.zeros(shape[1], dtype=int)
+    order = np.argsort(-steps.ratio, kind="stable")
+    for step in order[np.cumsum(steps.cost[order]) <= budget]:
+        expected[steps.customer[step]] = steps.to[step]
+    assert np.array_equal(choose_offers(profit, cost, np.inf, budget, None), expected)
+
+
+@pytest.mark.parametrize("budget", [None, 5000])
+def test_single_precision_moves_no_figure_by_a_tenth_of_its_error(budget):
+    fitted = uc.compare_offers(uc.load_campaign(uc.simulate("two_offers", 3000)))
+    rng, made = np.random.default_rng(0), []
+    scores = fitted.campaign.true_uplifts + rng.normal(size=(2, 3000))
+    for precision in (np.float64, np.float32):
+        fits = [
+            replace(fit, score=one.astype(precision)) for fit, one in zip(fitted.predictions.fits, scores, strict=True)
+        ]
+        comparison = replace(fitted, predictions=replace(fitted.predictions, fits=fits))
+        made.append(uc.allocate(comparison, {name: replace(one, budget=budget) for name, one in TERMS.items()}))
+    exact, single = made
+    assert single.profit.value == approx(exact.profit.value, abs=exact.profit.se / 10)
+    assert ((single.deciles["profit"] - exact.deciles["profit"]).abs() < exact.deciles["profit_se"] / 10).all()
 
 
 def test_offers_that_cannot_be_told_apart_are_not_mixed():

@@ -1,18 +1,17 @@
 """Who gets which offer within the caps: a multiple-choice knapsack (Sverdrup, Wu, Athey and Wager, 2023)."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from itertools import chain
-from typing import Any
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
 from upliftcore.arrays import Bools, Floats, Ints
-from upliftcore.decision.caps import Caps, top, within_caps
-from upliftcore.parallel import in_chunks
+from upliftcore.decision.caps import Caps, top, within_budget
+from upliftcore.parallel import chunks, in_chunks
 
 _FREE = 1e-12  # stands in for a cost of nothing
+_STRIDE = 101
 
 
 @dataclass(frozen=True)
@@ -21,9 +20,13 @@ class SendOrder:
 
     offer: Ints
     """From 1. For those not chosen, the one that they would get."""
-    rank_key: Floats
-    """Highest first: expected profit or, under a budget that binds, the profit on each unit of it."""
     chosen: Bools
+    rank: Callable[[], Floats]
+
+    @cached_property
+    def rank_key(self) -> Floats:
+        """Highest first: expected profit or, under a budget that binds, the profit on each unit of it."""
+        return self.rank()
 
     @cached_property
     def sent(self) -> Ints:
@@ -32,8 +35,7 @@ class SendOrder:
 
     def mean(self, values: Floats) -> float:
         """Over all customers, of the values of the offers sent. `values` has a row per offer."""
-        rows = np.flatnonzero(self.chosen)
-        return float(pick(values, self.offer[rows], rows).sum(dtype=float)) / len(self.chosen)
+        return _total(values, self.sent) / len(self.chosen)
 
 
 @dataclass(frozen=True)
@@ -48,23 +50,24 @@ class Upgrades:
     """Extra profit for each unit of extra cost. It falls with each of a customer's moves."""
 
 
-def pick(values: Floats, offer: Ints, customer: Ints | None = None) -> Floats:
+def pick(values: Floats, offer: Ints) -> Floats:
     """Each customer's value under their offer, from a row per offer. No offer gives 0."""
-    if len(values) == 1:
-        return np.asarray((values[0] if customer is None else values[0, customer]) * (offer > 0))
-    place = (offer - 1).astype(np.intp) * values.shape[1]
-    place += np.arange(len(offer)) if customer is None else customer
-    return np.asarray(values.ravel().take(place) * (offer > 0))
+    picked = np.zeros(len(offer), dtype=values.dtype)
+    for rows in chunks(len(offer)):
+        for i, row in enumerate(values, start=1):
+            picked[rows] += row[rows] * (offer[rows] == i)
+    return picked
+
+
+def _total(values: Floats, offer: Ints) -> float:
+    """The sum of `pick`."""
+    given = ((row, offer == i) for i, row in enumerate(values, start=1))
+    return float(sum(np.einsum("i,i", row, own, dtype=float) for row, own in given if own.any()))
 
 
 def upgrades(profit: Floats, cost: Floats) -> Upgrades:
     """The steps along each customer's upper convex hull of (cost, profit), starting from no offer."""
-
-    def steps(rows: slice) -> list[tuple[Any, ...]]:
-        return [(customer + rows.start, *rest) for customer, *rest in _hull(profit[:, rows], cost[:, rows])]
-
-    found = chain.from_iterable(in_chunks(steps, profit.shape[1]))
-    return Upgrades(*(np.concatenate(column) for column in zip(*found, strict=True)))
+    return Upgrades(*(np.concatenate(column) for column in zip(*_hull(profit, cost), strict=True)))
 
 
 def _hull(profit: Floats, cost: Floats) -> Iterator[tuple[Ints, Ints, Ints, Floats, Floats]]:
@@ -100,32 +103,67 @@ def order_sends(profit: Floats, cost: Floats, wanted: Bools, caps: Caps, seed: i
     """The most expected profit from the wanted customers. Taking upgrades best first is optimal, but for the last."""
     offer, best = best_offers(profit), highest(profit)
     kept = top(best, caps.sends, seed, wanted)
-    order = SendOrder(offer, best, kept)
-    if caps.budget == np.inf or order.mean(cost) * len(best) <= caps.budget:
+    order, budget = SendOrder(offer, kept, lambda: best), caps.budget * (1 + 1e-9)
+    if budget == np.inf:
         return order
-    rank_key, near = _near_budget(profit, cost, kept, caps.budget, seed)
-    rows = np.flatnonzero(near)
-    steps = upgrades(profit.take(rows, 1), cost.take(rows, 1))
-    taken = within_caps(np.ones(len(steps.to), dtype=bool), steps.ratio, steps.cost, Caps(budget=caps.budget), seed)
-    given, chosen = rows[steps.customer[taken]], np.zeros_like(kept)
-    offer[given], chosen[given] = steps.to[taken], True  # a customer's later steps come later, and so prevail
-    return SendOrder(offer, rank_key, chosen)
+    for high, low in (_likely_cut(profit, cost, kept, budget), (np.inf, 0.0)):  # the second, if the sample misled
+        if low == 0 and _total(cost, order.sent) <= budget:
+            return order
+        # Most customers get the same offer wherever between the two the budget runs out. Only the rest are queued.
+        sent, at_most = (_offers_above(profit, cost, ratio) * kept for ratio in (high, low))
+        rows = np.flatnonzero(sent != at_most)
+        sent[rows] = 0
+        steps, left = _upgrades_of(profit, cost, rows), budget - _total(cost, sent)
+        if steps.cost @ (steps.ratio > high) <= left < steps.cost @ (steps.ratio > low):
+            break
+    taken = within_budget(steps.ratio, steps.cost, left, seed)
+    sent[rows[steps.customer[taken]]] = steps.to[taken]  # a customer's later steps come later, and so prevail
+    return SendOrder(sent + offer * (sent == 0), sent > 0, partial(_returns, profit, cost, kept))
 
 
-def _near_budget(profit: Floats, cost: Floats, kept: Bools, budget: float, seed: int | None) -> tuple[Floats, Bools]:
-    """Customers join in the order of their best return, and cost at least their cheapest offer. Few may be in reach."""
-    cheapest, rank_key = reduce(np.minimum, cost), np.empty_like(profit[0])
+def _upgrades_of(profit: Floats, cost: Floats, rows: Ints) -> Upgrades:
+    return upgrades(*(np.array([row[rows] for row in values], dtype=float) for values in (profit, cost)))
 
-    def rank(rows: slice) -> None:
-        returns = highest(profit[:, rows] / np.maximum(cost[:, rows], _FREE))
-        rank_key[rows] = np.maximum(returns, 0) * kept[rows] + np.minimum(highest(profit[:, rows]), 0)
 
-    in_chunks(rank, len(rank_key))
-    return rank_key, within_caps(kept, rank_key, cheapest, Caps(budget=budget + cheapest.max()), seed)
+def _likely_cut(profit: Floats, cost: Floats, kept: Bools, budget: float) -> tuple[float, float]:
+    """Two ratios of profit to cost, between which a sample says that the budget will run out."""
+    steps = _upgrades_of(profit, cost, np.flatnonzero(kept[::_STRIDE]) * _STRIDE)
+    order = np.argsort(-steps.ratio)
+    covered = int(np.searchsorted(np.cumsum(steps.cost[order]), budget / _STRIDE))
+    margin, ratios = int(4 * np.sqrt(covered)) + 10, np.concatenate([[np.inf], steps.ratio[order], [0]])
+    high, low = ratios.take([covered - margin, covered + margin], mode="clip")
+    return float(high) * 1.0001, float(low) * 0.9999  # clear of any block of ties
+
+
+def _offers_above(profit: Floats, cost: Floats, ratio: float) -> Ints:
+    """Where each customer ends up, 0 being no offer, after all the upgrades that return more than `ratio`."""
+
+    def choose(rows: slice) -> Ints:
+        surplus = profit[:, rows] - ratio * _costs(cost, rows, profit)
+        return np.asarray(best_offers(surplus) * (highest(surplus) > 0))
+
+    return np.concatenate(in_chunks(choose, profit.shape[1]))
+
+
+def _returns(profit: Floats, cost: Floats, kept: Bools) -> Floats:
+    """The best profit on a unit of cost for those kept. The others follow, and last those who would lose money."""
+
+    def rank(rows: slice) -> Floats:
+        returns = highest(profit[:, rows] / _costs(cost, rows, profit))
+        return np.asarray(np.maximum(returns, 0) * kept[rows] + np.minimum(highest(profit[:, rows]), 0))
+
+    return np.concatenate(in_chunks(rank, len(kept)))
+
+
+def _costs(cost: Floats, rows: slice, like: Floats) -> Floats:
+    """Above zero, and ready to broadcast: a cost that is the same for everyone stays one column."""
+    return np.asarray(np.maximum(cost[:, rows] if cost.strides[1] else cost[:, :1], _FREE, dtype=like.dtype))
 
 
 def in_reach(profit: Floats, cost: Floats, caps: Caps) -> Bools:
     """Those whom `order_sends` might choose with no seed, however many others were added."""
     if caps.sends < np.inf:
         return top(highest(profit), caps.sends, None)
-    return _near_budget(profit, cost, np.ones(profit.shape[1], dtype=bool), caps.budget, None)[1]
+    # Customers join in the order of their best return, and cost at least their cheapest offer.
+    returns, cheapest = _returns(profit, cost, np.ones(profit.shape[1], dtype=bool)), cost.min(axis=0)
+    return within_budget(returns, cheapest, caps.budget * (1 + 1e-9) + cheapest.max(), None)

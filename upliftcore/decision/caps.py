@@ -1,4 +1,4 @@
-"""Cutting a list down to a budget or a head count."""
+"""Cutting a list down to a budget or a head count. Ties go by lot: with no seed, they are already in its order."""
 
 import math
 from typing import NamedTuple
@@ -6,9 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from upliftcore.arrays import Bools, Floats, Ints
-from upliftcore.metrics.order import Order
-
-_STRIDE = 101
 
 
 class Caps(NamedTuple):
@@ -19,47 +16,35 @@ class Caps(NamedTuple):
         return Caps(self.sends * factor, self.budget * factor)
 
 
-def top(priority: Floats, count: float, seed: int | None, among: Bools | None = None) -> Bools:
-    """The best `count` customers."""
-    wanted = np.ones(len(priority), dtype=bool) if among is None else among
-    if np.count_nonzero(wanted) <= count:
-        return wanted
-    return within_caps(wanted, priority, np.broadcast_to(0.0, len(priority)), Caps(count), seed)
-
-
 def lottery(seed: int, purpose: int) -> np.random.Generator:
     """Unrelated to `default_rng(seed)`, which may well have drawn the test's own arms or features."""
     return np.random.default_rng([seed, purpose, 0x5EED])
 
 
-def within_caps(wanted: Bools, priority: Floats, cost: Floats, caps: Caps, seed: int | None) -> Bools:
-    """The best of the wanted customers who fit both caps. Ties go by lot: with no seed, they are in its order."""
-    sends, budget = caps
-    rows = _in_reach(wanted, priority, cost, sends, budget)
-    if len(rows) <= sends and cost[rows].sum() <= budget:
+def top(priority: Floats, count: float, seed: int | None, among: Bools | None = None) -> Bools:
+    """The best `count` customers."""
+    wanted = np.ones(len(priority), dtype=bool) if among is None else among
+    if np.count_nonzero(wanted) <= count + 1e-6:
         return wanted
-    chosen = np.zeros(len(wanted), dtype=bool)
-    if len(rows) > 10_000:  # whole cells are settled from their totals, and only the one at the cap is put in order
-        cells = Order(priority[rows]).grid
-        count, spend = (np.append(0, np.cumsum(column)) for column in (cells.size, cells.total(cost[rows])))
-        whole = np.count_nonzero((count <= sends) & (spend <= budget)) - 1
-        chosen[rows] = cells.label < whole
-        rows, sends, budget = rows[cells.label == whole], sends - count[whole], budget - spend[whole]
-    rows = rows if seed is None else lottery(seed, 1).permutation(rows)
-    rows = rows[np.argsort(-priority[rows], kind="stable")]
-    affordable = int(np.searchsorted(np.cumsum(cost[rows], dtype=np.float64), budget * (1 + 1e-9), "right"))
-    chosen[rows[: int(min(sends + 1e-6, affordable))]] = True
-    return chosen
+    whole = int(count + 1e-6)
+    first_out = np.partition(priority if among is None else priority[among], -whole - 1)[-whole - 1]
+    chosen = wanted & (priority > first_out)
+    chosen[_by_lot(wanted & (priority == first_out), seed)[: whole - np.count_nonzero(chosen)]] = True
+    return np.asarray(chosen)
 
 
-def _in_reach(wanted: Bools, priority: Floats, cost: Floats, sends: float, budget: float) -> Ints:
-    """The wanted rows, less any that a sample shows to lie well past a cap."""
-    some = np.flatnonzero(wanted[::_STRIDE]) * _STRIDE
-    some = some[np.argsort(-priority[some])]
-    affordable = int(np.searchsorted(np.cumsum(cost[some]), budget / _STRIDE))
-    reach = int(1.1 * min(sends / _STRIDE, affordable)) + 100
-    if reach < len(some):
-        rows = np.flatnonzero(wanted & (priority >= priority[some[reach]]))
-        if len(rows) > sends + 1 or cost[rows].sum() > budget * (1 + 1e-6):
-            return rows
-    return np.flatnonzero(wanted)
+def within_budget(priority: Floats, cost: Floats, budget: float, seed: int | None) -> Bools:
+    """The best, up to the first that the budget does not cover."""
+    order = np.argsort(-priority)
+    covered = np.searchsorted(np.cumsum(cost[order]), budget, "right")
+    if covered == len(order):
+        return np.ones(len(order), dtype=bool)
+    first_out = priority[order[covered]]
+    chosen, tied = priority > first_out, _by_lot(priority == first_out, seed)
+    chosen[tied] = np.cumsum(cost[tied]) <= budget - cost @ chosen
+    return np.asarray(chosen)
+
+
+def _by_lot(tied: Bools, seed: int | None) -> Ints:
+    rows = np.flatnonzero(tied)
+    return rows if seed is None else lottery(seed, 1).permutation(rows)

@@ -155,17 +155,18 @@ def expect_each(
 ) -> tuple[Floats, Floats]:
     """`Economics.expect` with a row for each offer, less the price of what it adds to the `others`.
 
-    `purchases` are needed only if some terms depend on them.
+    `purchases` are needed only if some terms depend on them. Without, each offer's cost is one number, broadcast.
     """
-    profit, cost = np.empty_like(uplift), np.empty_like(uplift)
+    profit, cost = np.empty_like(uplift), np.empty((len(terms), 1 if purchases is None else uplift.shape[1]))
 
     def fill(rows: slice) -> None:
         for i, one in enumerate(terms):
             worth = value if isinstance(value, float) else value[rows]
             bought = None if purchases is None else purchases[i, :, rows]
-            profit[i, rows], cost[i, rows] = one.expect(uplift[i, rows], bought, worth)
+            profit[i, rows], spent = one.expect(uplift[i, rows], bought, worth)
+            cost[i, rows if bought is not None else slice(1)] = spent[: cost.shape[1]]
             for name, price in one.prices.items():
                 profit[i, rows] -= price * others[name][i, rows]
 
     in_chunks(fill, uplift.shape[1])
-    return profit, cost
+    return profit, np.broadcast_to(cost, profit.shape)

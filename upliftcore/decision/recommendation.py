@@ -86,7 +86,7 @@ class Decision:
     def strategy(self) -> Strategy:
         """The mix, unless it cannot be told from a single offer that costs less or measured higher."""
         close = {one: own for one, (_, own, gap) in self.singles.items() if own.known and not gap.lower > 0}
-        simpler = [one for one in close if one.spend <= self.mix.spend or self.singles[one][2].value <= 0]
+        simpler = [one for one in close if self.singles[one][2].value <= 0 or one.spend <= self.mix.spend * (1 + 1e-9)]
         return max(simpler, key=lambda one: close[one].value, default=self.mix)
 
     @cached_property

@@ -60,9 +60,7 @@ class Strategy:
     def wanted(self) -> Bools:
         """The list before any cap: as many as pay on the held-out predictions."""
         profit = highest(self.ledger.expected[0][self.rows])
-        if (count := round(self.paying_share * len(profit))) == 0:
-            return np.zeros(len(profit), dtype=bool)
-        return top(profit, count, self.ledger.comparison.seed, profit >= np.partition(profit, -count)[-count])
+        return top(profit, round(self.paying_share * len(profit)), self.ledger.comparison.seed)
 
     @cached_property
     def order(self) -> SendOrder:

@@ -73,11 +73,11 @@ class Comparison:
     @property
     def uplift(self) -> Floats:
         """The first model's scores, as uplift."""
-        return np.asarray(self.predictions.uplift[0])
+        return np.asarray(self.predictions.uplift[0], dtype=float)
 
     @cached_property
     def scores(self) -> pl.DataFrame:
-        return pl.DataFrame({key: model.score for key, model in self.models.items()})
+        return pl.DataFrame({key: model.score.astype(float) for key, model in self.models.items()})
 
     @cached_property
     def frame(self) -> pl.DataFrame:

@@ -57,7 +57,9 @@ class Sketch:
 
         def matched(uplift: Floats, held_out: Floats) -> Floats:
             each = zip(uplift, held_out, strict=True)
-            return np.array([uplift[:, rows], [np.quantile(held, midranks(own)[rows]) for own, held in each]])
+            return np.array(
+                [uplift[:, rows], [np.quantile(held, midranks(own)[rows]) for own, held in each]], dtype=float
+            )
 
         own, held = matched(uplift, held_out)
         worth = None if isinstance(value, float) else np.quantile(value, (100 * midranks(value)[rows] // 1 + 0.5) / 100)

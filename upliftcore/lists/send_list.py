@@ -117,7 +117,9 @@ def own_list(decision: Decision, options: ListOptions | None = None) -> SendList
     ids, listed = screen.add(trial.table, uncompared), campaign.rows
     if uncompared.any():
         listed = np.union1d(listed, np.flatnonzero(uncompared))
-    uplift, profit, cost = (one[rows] for one in (decision.comparison.predictions.uplift, *decision.ledger.expected))
+    uplift, profit, cost = (
+        one[rows].astype(float) for one in (decision.comparison.predictions.uplift, *decision.ledger.expected)
+    )
     wanted, decile = strategy.wanted & bool(decision.share), deciles_of(order.rank_key)
     figures = (_spread(one, ~uncompared[listed]) for one in (wanted, decile, uplift, profit, cost))
     batch = ScoredBatch(ids.alias("").gather(listed).alias(ids.name), *figures)

@@ -105,7 +105,7 @@ class Gains:
     @cached_property
     def _peak(self) -> KS:
         responders = Order(self.order.score[self.responded])
-        cut_offs = responders.ascending
+        cut_offs = np.sort(responders.score)
         reached, called = responders.at_least(cut_offs)[::-1], self.order.at_least(cut_offs)[::-1]
         gap = reached * self.customers - called * self.responders  # whole numbers, so that equal peaks are equal
         peak = int(gap.argmax())

@@ -27,7 +27,8 @@ class ScoreBins:
         if parts == 1:
             return self
         label = self.label * np.int16(parts) + part
-        return ScoreBins(label, np.bincount(label, minlength=len(self.size) * parts), parts)
+        size = sum(np.bincount(label[rows], minlength=len(self.size) * parts) for rows in chunks(len(label)))
+        return ScoreBins(label, np.asarray(size), parts)
 
     def top(self, shares: Floats) -> Floats:
         """For each share, the fraction of each cell that lies in the top. Ties at the cut-off are shared pro rata."""
@@ -36,7 +37,8 @@ class ScoreBins:
         return np.repeat(inside.clip(0, 1), self.parts, axis=1)
 
     def total(self, values: Floats) -> Floats:
-        return np.asarray(np.bincount(self.label, values, len(self.size)), dtype=float)
+        parts = (np.bincount(self.label[rows], values[rows], len(self.size)) for rows in chunks(len(values)))
+        return np.asarray(sum(parts), dtype=float)
 
     def means(self, shares: Floats, values: Floats) -> Floats:
         """The mean of a column in each slice between neighbouring shares."""
@@ -45,9 +47,10 @@ class ScoreBins:
 
 
 class Order:
+    """The sorted scores are not kept: they would double its memory, and the `grid` is seldom not enough."""
+
     def __init__(self, score: Floats) -> None:
         self.score = score
-        self.ascending = np.sort(score)
 
     @cached_property
     def grid(self) -> ScoreBins:
@@ -60,18 +63,18 @@ class Order:
 
     def cut(self, shares: Floats) -> ScoreBins:
         """The fewest cells such that each share ends at the edge of a cell or inside a block of ties."""
-        n = len(self.score)
+        n, ascending = len(self.score), np.sort(self.score)
         counts = _counts(np.append(shares[shares > 0], 1.0), n)
-        at_cut = self.ascending[n - np.ceil(counts).clip(1).astype(np.intp)]
-        block_start = np.searchsorted(self.ascending, at_cut, "left")
-        block_end = np.searchsorted(self.ascending, at_cut, "right")
+        at_cut = ascending[n - np.ceil(counts).clip(1).astype(np.intp)]
+        block_start = np.searchsorted(ascending, at_cut, "left")
+        block_end = np.searchsorted(ascending, at_cut, "right")
         starts = np.unique(np.concatenate([block_start, block_end[(n - block_start > counts) & (block_end < n)]]))
-        lowest = self.ascending[starts]
+        lowest = ascending[starts]
         return ScoreBins(_label(self.score, lowest), np.diff(starts, append=n)[::-1])
 
     def at_least(self, scores: Floats) -> Ints:
         """How many customers score this much or more."""
-        return len(self.score) - np.searchsorted(self.ascending, scores)
+        return len(self.score) - np.searchsorted(np.sort(self.score), scores)
 
 
 def _counts(shares: Floats, n: int) -> Floats:
@@ -85,7 +88,7 @@ def _label(score: Floats, edges: Floats) -> Ints:
     edge, and only the rest are searched.
     """
     low, high = edges[min(1, len(edges) - 1)], edges[-1]
-    width = max((high / _BUCKETS - low / _BUCKETS), 1e-300)
+    width = max((high / _BUCKETS - low / _BUCKETS), np.finfo(score.dtype).tiny)
 
     def bucket(values: Floats) -> Ints:
         with np.errstate(over="ignore"):

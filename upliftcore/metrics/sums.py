@@ -113,7 +113,7 @@ class Sums:
         self.sample, self.label = sample, label
         # Squares are summed around a typical outcome, or a large offset would swallow the variance.
         self.centre = float(np.median(sample.y[:: len(sample.y) // 255 + 1]))
-        self.n, self.w, self.wy, self.ww, wwy, wwyy = self._add_up(cells)
+        self.n, self.wy, wwyy, self.w, self.ww, wwy = self._add_up(cells)
         gram = [[wwyy, wwy, self.wy], [wwy, self.ww, self.w], [self.wy, self.w, self.n]]
         self._gram = np.array(gram).transpose(2, 3, 0, 1)
         self.sides: Floats = np.broadcast_to(np.eye(2, sample.arms)[:, None], (2, *self.n.shape))
@@ -223,21 +223,20 @@ class Sums:
         )
 
     def _add_up(self, cells: int) -> Floats:
-        sample, size = self.sample, self.sample.arms * cells
-        moments = np.zeros((6, size))
+        sample, moments = self.sample, np.zeros((6, self.sample.arms * cells))
         for rows in chunks(len(self.label)):
             group, y = self._group(rows), sample.y[rows] - self.centre
-            if sample.weight is None:
-                n, wy, wyy = (np.bincount(group, column, size) for column in (None, y, y * y))
-                moments += (n, n, wy, n, wy, wyy)
-            else:
-                w = sample.weight[rows]
-                columns = (None, w, w * y, w * w, w * w * y, (w * y) ** 2)
-                moments += [np.bincount(group, column, size) for column in columns]
+            w = None if sample.weight is None else sample.weight[rows]
+            columns = (1.0, y, y * y) if w is None else (1.0, w * y, (w * y) ** 2, w, w * w, w * w * y)
+            for moment, column in zip(moments, columns, strict=False):
+                np.add.at(moment, group, np.asarray(column))
+        if sample.weight is None:
+            moments[3:] = moments[[0, 0, 1]]
         return moments.reshape(6, cells, -1)
 
     def _group(self, rows: slice) -> Ints:
-        return self.sample.arms * self.label[rows].astype(np.intp) + self.sample.arm[rows]
+        group = np.multiply(self.label[rows], self.sample.arms, dtype=np.int32) + self.sample.arm[rows]
+        return np.asarray(group, dtype=np.intp)
 
     def _with(self, sides: Floats) -> Self:
         other = copy(self)

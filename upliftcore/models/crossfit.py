@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,6 +28,7 @@ class HeldOut:
 
     key: str
     score: Floats
+    """In single precision, since a comparison keeps two such columns for each model."""
     expected: Floats
     """The outcome model's prediction, which all the learners and offers share."""
     instability: float
@@ -70,9 +70,7 @@ def in_batches(predict: Callable[..., Floats], x: Floats, rows: Ints, *more: Flo
 class _Fold:
     trainings: list[Training]
     outcome: OutcomeFit
-    rows: Ints
-    """The held-out rows, then the probe rows that every fold scores."""
-    expected: Floats
+    probe_expected: Floats
 
 
 def cross_fit(
@@ -80,46 +78,35 @@ def cross_fit(
 ) -> Iterator[list[HeldOut]]:
     """Yields each learner, with a result for every offer, as soon as its folds are done."""
     fits = [load_learner(key) for key in keys]
-    held_out = [np.flatnonzero(fold == k) for k in range(int(fold.max()) + 1)]
     x, probe = trainings[0].x, sample_rows(len(fold), _PROBE_ROWS)
+    expected = np.empty(len(fold))
 
     def prepare(k: int) -> _Fold:
         part = [replace(one, workers=1) for one in training_part(trainings, fold != k)]
-        outcome, rows = fit_outcome(part[0]), np.concatenate([held_out[k], probe])
-        return _Fold(part, outcome, rows, in_batches(outcome.model.predict, x, rows))
+        outcome, rows = fit_outcome(part[0]), np.flatnonzero(fold == k)
+        expected[rows] = in_batches(outcome.model.predict, x, rows)
+        return _Fold(part, outcome, outcome.model.predict(x[probe]))
 
-    def score(fit: Fit, prepared: Future[_Fold]) -> list[Floats]:
-        one = prepared.result()
-        return [in_batches(predict, x, one.rows, one.expected) for predict in fit(one.trainings, one.outcome)]
+    def score(fit: Fit, scores: Floats, k: int) -> list[Floats]:
+        """Fills in the fold's part of each offer's scores. Gives those of the probe rows, which every fold scores."""
+        one, rows = folds[k].result(), np.flatnonzero(fold == k)
+        predictors = fit(one.trainings, one.outcome)
+        for predict, whole in zip(predictors, scores, strict=True):
+            whole[rows] = in_batches(predict, x, rows, expected[rows])
+        return [predict(x[probe], one.probe_expected) for predict in predictors]
 
     with thread_pool() as pool:
-        folds = [pool.submit(prepare, k) for k in range(len(held_out))]
-        tasks = [[pool.submit(partial(score, fit), one) for one in folds] for fit in fits]
+        folds = [pool.submit(prepare, k) for k in range(int(fold.max()) + 1)]
+        found = [np.empty((len(trainings), len(fold)), dtype=np.float32) for _ in fits]
+        tasks = [[pool.submit(score, *pair, k) for k in range(len(folds))] for pair in zip(fits, found, strict=True)]
         everything: list[Future[Any]] = [*folds, *(task for learner in tasks for task in learner)]
-        expected = None
-        for key, learner in zip(keys, tasks, strict=True):
+        for key, learner, scores in zip(keys, tasks, found, strict=True):
             while True:
                 progress(sum(task.done() for task in everything) / len(everything), key)
                 if not wait(learner, timeout=0.2).not_done:
                     break
-            if expected is None:
-                expected = _in_file_order([one.result().expected for one in folds], held_out)
-            yield [
-                HeldOut(
-                    key,
-                    _in_file_order(scores, held_out),
-                    expected,
-                    instability(np.array([one[-len(probe) :] for one in scores])),
-                )
-                for scores in zip(*(task.result() for task in learner), strict=True)
-            ]
-
-
-def _in_file_order(parts: Sequence[Floats], rows: Sequence[Ints]) -> Floats:
-    whole = np.empty(sum(map(len, rows)))
-    for part, where in zip(parts, rows, strict=True):
-        whole[where] = part[: len(where)]
-    return whole
+            probes = np.stack([task.result() for task in learner], axis=1)
+            yield [HeldOut(key, one, expected, instability(own)) for one, own in zip(scores, probes, strict=True)]
 
 
 def midranks(score: Floats, through: Callable[[Floats], Floats] = np.asarray) -> Floats:
@@ -141,8 +128,10 @@ def align_folds(score: Floats, fold: Ints) -> Floats:
     Each fold's model carries its own offset and spread, which run against that fold's outcomes. So a score is replaced
     by the folds' average score at the same rank.
     """
-    rows = [np.flatnonzero(fold == k) for k in range(int(fold.max()) + 1)]
-    knots = np.linspace(0, 1, 2001)
-    ordered = (np.sort(score[where]) for where in rows)
+    folds = [fold == k for k in range(int(fold.max()) + 1)]
+    knots, aligned = np.linspace(0, 1, 2001), np.empty_like(score)
+    ordered = (np.sort(score[own]) for own in folds)
     scale = np.mean([np.interp(knots * (len(one) - 1), np.arange(len(one)), one) for one in ordered], axis=0)
-    return _in_file_order([midranks(score[where], lambda rank: np.interp(rank, knots, scale)) for where in rows], rows)
+    for own in folds:
+        aligned[own] = midranks(score[own], lambda rank: np.interp(rank, knots, scale))
+    return aligned

@@ -55,7 +55,7 @@ class PromiseTally:
 
         def tally(given: Ints) -> Floats:
             some = np.flatnonzero(given)
-            return tally_sends(self._calibration, given[some], pick(profit, given[some], some))
+            return tally_sends(self._calibration, given[some], pick(profit[:, some], given[some]))
 
         sent, held, explored = (tally(offer * (status == one)) for one in (SEND, HELD_BACK, EXPLORE))
         chosen = offer * (status != EXPLORE)
