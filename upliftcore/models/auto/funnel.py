@@ -28,8 +28,10 @@ APART = 1.5
 CARRIED = np.linspace(0, 2, 21)
 """The multiples of a stage's effect that may reach the next stage."""
 CARRIED_PRIOR = np.exp(-((CARRIED - 1) ** 2)) / 75 + 0.3 * (CARRIED == 0) + 0.5 * (CARRIED == 1)
-DOUBTFUL = 12
+DOUBTFUL = 16
 """The evidence for another pattern at which the step and the direct fit are believed alike."""
+VARIANCE_POWER = 1.5
+"""What a step leaves is taken to vary as this power of the expected outcome: 1 suits a count, and 2 an amount."""
 
 
 def _taken(step: Floats) -> Bools:
@@ -96,12 +98,13 @@ def fit_funnel(trainings: Sequence[Training], outcome: OutcomeFit) -> list[Surfa
     def at_rows(effect: Surface) -> Floats:
         return effect.fitted(columns, len(expected))
 
+    precision = (np.abs(expected) / (np.abs(expected).mean() or 1) + 0.1) ** -VARIANCE_POWER
     stages = _stages(first, _steps(trainings, first.y - expected))
     effects, *later = (fit_offers([replace(one, y=stage) for one in trainings], outcome) for stage in stages)
     for (before, stage), directs in zip(pairwise(stages), later, strict=True):
         noise = float(np.var(before - expected) / np.var(stage - expected))
         for i, (one, *both) in enumerate(zip(trainings, effects, directs, strict=True)):
-            left = Contrast.of(replace(one, y=stage), before)
+            left = Contrast.of(replace(one, y=stage, weight=one.recency * precision), before)
             effects[i] = Surface.blend(columns, _weights(left, at_rows(both[0]), at_rows(both[1]), noise), both)
     return [
         replace(effect, constant=effect.constant + Contrast.of(one, expected).shortfall(at_rows(effect)))
