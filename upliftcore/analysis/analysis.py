@@ -23,7 +23,7 @@ from upliftcore.data.responses import Responses, build_responses
 from upliftcore.data.roles.buyers import require_everyone
 from upliftcore.data.trial import Roles, Trial, build_trial, guess_roles, match_arm
 from upliftcore.decision.economics import Coupon, Economics
-from upliftcore.decision.label_costs import label_cost
+from upliftcore.decision.label_costs import label_cost, label_minimum
 from upliftcore.decision.recommendation import Decision, allocate, recommend
 from upliftcore.decision.sliders import usual_coupon, usual_margin
 from upliftcore.errors import InputError
@@ -271,7 +271,8 @@ class Analysis(Cache):
         campaign, costs, own = self.campaign(), self.settings.costs, self.offer_costs(offer)
         coupon, stated = usual_coupon(campaign, offer, own.coupon), label_cost(self.trial(), offer, own.coupon)
         if stated and (own.coupon_cost is None or costs.label_costs):
-            own, coupon = replace(own, coupon=stated[0]), stated[1]
+            least = label_minimum(self.trial(), offer) if own.minimum_spend is None else own.minimum_spend
+            own, coupon = replace(own, coupon=stated[0], minimum_spend=least), stated[1]
         return costs.economics(own, usual_margin(campaign, costs.value_column), coupon).with_currency(campaign.trial)
 
     def terms(self) -> dict[str, Economics]:

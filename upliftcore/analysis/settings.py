@@ -44,6 +44,8 @@ class OfferCosts:
     redemption_rate: float = 1.0
     spend_is_net: bool = False
     tested_coupon: float | None = None
+    minimum_spend: float | None = None
+    """If not said, none, or the label's where the cost comes from there."""
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,7 @@ costs = options(
 )
 costs_in_test = options(
     click.option("--spend-is-net", is_flag=True, help="The file's spend already has the coupon taken off."),
+    click.option("--minimum-spend", type=float, help="What a buyer must spend to use the coupon."),
     click.option("--tested-coupon", type=float, help="The coupon that was taken off, if not --coupon-cost."),
     click.option("--value-column", help="What each customer's conversion is worth."),
     click.option("--base-size", type=int, help="The number of customers to scale totals to."),

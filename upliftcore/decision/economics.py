@@ -20,6 +20,7 @@ PER_OFFER = ("coupon_cost", "contact_cost", "coupon", "redemption_rate")
 CHANGEABLE = ("margin", *PER_OFFER, "fixed_cost", "budget", "max_sends", "outcome_costs")
 """The terms that can be changed in a trained model."""
 _NOT_NUMBERS = ("coupon", "value_column", "currency", "outcome_costs")
+_BASKET_SPREAD = 0.7  # of the logarithm of what like customers spend when they buy
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Economics:
     """If left out, the one that the file's amounts were typed in, or else dollars."""
     outcome_costs: Mapping[str, float] = field(default_factory=dict, hash=False)
     """What one more of another outcome, such as an unsubscribe, costs. It comes off the profit, and not the budget."""
+    minimum_spend: float = 0.0
+    """What a buyer must spend to use a coupon that is paid on use."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.outcome_costs, Mapping):
@@ -87,6 +90,8 @@ class Economics:
             raise InputError(
                 f'A percentage coupon, or spend net of a coupon, needs spend as the outcome, not "{name}".'
             )
+        if self.has_minimum and not spend:
+            raise InputError(f'A minimum spend needs spend as the outcome, not "{name}".')
         if self.coupon == "per_use" and lower_is_better and kind != "yes/no":
             raise InputError(f'"{name}" does not show who bought, so the coupon must be counted on every send.')
 
@@ -114,17 +119,42 @@ class Economics:
     def depends_on_purchases(self) -> bool:
         return self.coupon != "per_send" or self.spend_is_net
 
+    @property
+    def has_minimum(self) -> bool:
+        return self.minimum_spend > 0 and self.coupon != "per_send"
+
     def caps(self, overrun: float = 1.0) -> Caps:
         """What is left for sends once the fixed cost is paid, if they will cost `overrun` times what is expected."""
         budget = math.inf if self.budget is None else self.budget - self.fixed_cost
         sends = math.inf if self.max_sends is None else self.max_sends
         return Caps(sends, budget / overrun) if budget >= 0 else Caps(0, 0)
 
-    def sending(self, y: Amounts, bought: Amounts | Bools) -> tuple[Amounts, Amounts]:
-        """What a send costs, and the margin hidden in spend that is net of the coupon.
+    def charged(self, y: Floats, bought: Bools) -> tuple[Amounts, Amounts]:
+        """What each send cost, and the margin hidden in spend that is net of the coupon, from what the customer did."""
+        if not self.has_minimum:
+            return self._paid(y, bought)
+        reached = bought & (y >= self._least_in_file)
+        return self._paid(y * reached, reached)
 
-        `y` and `bought` are with the offer. Both results are linear in them, so they may be measured or expected.
+    def sending(self, y: Amounts, bought: Amounts) -> tuple[Amounts, Amounts]:
+        """What `charged` is expected to be, given the mean spend and the chance of buying with the offer.
+
+        To say who reaches a minimum, a buyer's spend is taken to be log-normal. No measured profit rests on that.
         """
+        if not self.has_minimum or self._least_in_file <= 0:
+            return self._paid(y, bought)
+        from scipy.special import ndtr
+
+        above = np.log(np.maximum(y, 1e-9) / np.maximum(bought, 1e-9) / self._least_in_file) / _BASKET_SPREAD
+        return self._paid(y * ndtr(above + _BASKET_SPREAD / 2), bought * ndtr(above - _BASKET_SPREAD / 2))
+
+    @property
+    def _least_in_file(self) -> float:
+        off = self.coupon_in_test * (self.minimum_spend if self.coupon == "percent" else 1)
+        return round(self.minimum_spend - off * self.spend_is_net, 9)
+
+    def _paid(self, y: Amounts, bought: Amounts | Bools) -> tuple[Amounts, Amounts]:
+        """`y` and `bought` count only the purchases on which the coupon can be used."""
         used = 1.0 if self.coupon == "per_send" else self.redemption_rate
         if self.coupon == "percent":
             gross = y / (1 - used * self.coupon_in_test) if self.spend_is_net else y

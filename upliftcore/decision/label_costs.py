@@ -17,15 +17,28 @@ def label_cost(trial: Trial, offer: str, paid: Coupon | None = None) -> tuple[Co
         return None
     if amount.unit == "%" or (amount.unit is None and paid == "percent"):
         share = amount.value / 100 if amount.unit is None and amount.value >= 1 else amount.value
-        is_spend = trial.kind == "money" and not trial.lower_is_better
-        return ("percent", share) if is_spend and share < 1 and paid in (None, "percent") else None
+        return ("percent", share) if _is_spend(trial) and share < 1 and paid in (None, "percent") else None
     if paid == "percent" or amount.unit not in (None, trial.currency()):
         return None
     shows_use = trial.kind == "yes/no" or not trial.lower_is_better
     return paid or ("per_use" if shows_use else "per_send"), amount.value
 
 
+def label_minimum(trial: Trial, offer: str) -> float:
+    """The minimum spend in a label such as "£10 off £50", if the outcome shows who reached it. Otherwise 0."""
+    stated = trial.amounts[offer].minimum if offer in trial.amounts else None
+    return stated[0] if stated and stated[1] == trial.currency() and _is_spend(trial) else 0.0
+
+
+def _is_spend(trial: Trial) -> bool:
+    return trial.kind == "money" and not trial.lower_is_better
+
+
 def label_costs(campaign: Campaign, economics: Economics) -> dict[str, Economics]:
     """`economics` with each offer's own coupon, for the offers whose label states one, such as "10% off"."""
-    read = {offer: label_cost(campaign.trial, offer) for offer in campaign.trial.offers}
-    return {offer: replace(economics, coupon=one[0], coupon_cost=one[1]) for offer, one in read.items() if one}
+    trial = campaign.trial
+    return {
+        offer: replace(economics, coupon=read[0], coupon_cost=read[1], minimum_spend=label_minimum(trial, offer))
+        for offer in trial.offers
+        if (read := label_cost(trial, offer))
+    }

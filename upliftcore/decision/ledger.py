@@ -112,7 +112,7 @@ class Ledger:
         def fill(rows: slice) -> None:
             y, bought = plain.y[rows], trial.bought(plain.y[rows])
             for offer, terms in enumerate(self.terms, start=1):
-                given, (paid, back) = plain.arm[rows] == offer, terms.sending(y, bought)
+                given, (paid, back) = plain.arm[rows] == offer, terms.charged(y, bought)
                 cost[rows] += given * paid
                 if hidden is not None:
                     hidden[rows] += given * back

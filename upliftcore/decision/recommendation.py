@@ -12,7 +12,7 @@ import polars as pl
 from upliftcore.arrays import Bools, Ints
 from upliftcore.data.trial import match_arm
 from upliftcore.decision.caps import Caps
-from upliftcore.decision.economics import Economics
+from upliftcore.decision.economics import PER_OFFER, Economics
 from upliftcore.decision.hindsight import luck_in
 from upliftcore.decision.ledger import Ledger
 from upliftcore.decision.side_effects import measure_side_effects
@@ -24,7 +24,7 @@ from upliftcore.metrics.estimate import Z95, Estimate
 from upliftcore.parallel import in_parallel
 
 WhyNobody = Literal["no send pays", "caps", "fixed cost", "measured loss"]
-_OWN_COSTS = ("coupon_cost", "contact_cost", "coupon", "redemption_rate", "spend_is_net", "tested_coupon")
+_OWN_COSTS = (*PER_OFFER, "spend_is_net", "tested_coupon", "minimum_spend")
 
 
 @dataclass(frozen=True)

@@ -44,9 +44,10 @@ class PurchaseRateV2(Stored, frozen=True, tag="rate"):
 
 class TermsV2(TermsV1, frozen=True):
     outcome_costs: dict[str, float] = field(default_factory=dict)
+    minimum_spend: float = 0.0
 
     def load(self) -> Economics:
-        return replace(TermsV1.load(self), outcome_costs=self.outcome_costs)
+        return replace(TermsV1.load(self), outcome_costs=self.outcome_costs, minimum_spend=self.minimum_spend)
 
 
 class PricedV2(Stored, frozen=True):

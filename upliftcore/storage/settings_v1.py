@@ -164,6 +164,7 @@ class OfferCostsV1(Part, frozen=True):
     redemption_rate: Share = 1.0
     spend_is_net: bool = False
     tested_coupon: Amount | None = None
+    minimum_spend: Amount | None = None
 
 
 class CostsV1(Part, frozen=True):

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 import upliftcore as uc
 from upliftcore.cli import commands
 from upliftcore.report.words import offer_sentences
+from upliftcore.storage.saved_model import model_bytes
 
 
 def trial_of(*offers, outcome="spend"):
@@ -35,6 +36,36 @@ def test_labels_decide_nothing_until_accepted():
     assert coupons(analysis_of(frame, label_costs=True).terms()) == stated
     assert coupons(uc.label_costs(analysis.campaign(), uc.Economics(0.3))) == stated
     assert analysis.currency() == "£"
+
+
+@pytest.mark.parametrize(
+    ("terms", "paid"),
+    [
+        ({"coupon": "per_use", "coupon_cost": 10}, [0, 0, 0, 10, 10]),
+        ({"coupon": "per_use", "coupon_cost": 10, "spend_is_net": True}, [0, 0, 10, 10, 10]),
+        ({"coupon": "percent", "coupon_cost": 0.2, "redemption_rate": 0.5}, [0, 0, 0, 5, 8]),
+        ({"coupon": "percent", "coupon_cost": 0.2, "spend_is_net": True}, [0, 0, 10, 12.5, 20]),
+    ],
+)
+def test_only_those_who_reach_a_minimum_spend_are_charged(terms, paid):
+    economics, y = uc.Economics(0.3, minimum_spend=50, **terms), np.array([0, 39.99, 40, 50, 80])
+    assert economics.charged(y, y > 0)[0] == pytest.approx(paid)
+    rng = np.random.default_rng(0)
+    y = rng.lognormal(3.8, 0.7, 400_000) * (rng.random(400_000) < 0.4)
+    expected = economics.sending(y.mean(), np.mean(y > 0))[0]
+    assert expected == pytest.approx(np.mean(economics.charged(y, y > 0)[0]), rel=0.01)
+
+
+def test_a_labels_minimum_spend_is_applied_and_saved():
+    frame = trial_of("£10 off £50", "£5 off")
+    analysis = analysis_of(frame, label_costs=True)
+    assert "£10 when used for a buyer who spends £50 or more" in offer_sentences.label_costs(analysis)["£10 off £50"]
+    reached = (frame.filter(offer="£10 off £50")["spend"] >= 50).mean()
+    assert analysis.decision().ledger.cost.effect(2).value == pytest.approx(10 * reached)
+    assert uc.load_model(model_bytes(analysis.policy())).terms[1].minimum_spend == 50
+    assert uc.label_costs(analysis.campaign(), uc.Economics(0.3))["£10 off £50"].minimum_spend == 50
+    counted = analysis_of(trial_of("£10 off £50", outcome="bought"))
+    assert "not applied" in offer_sentences.label_costs(counted)["£10 off £50"]
 
 
 def test_bare_amounts_of_two_kinds_are_arms():

@@ -24,6 +24,7 @@ _A_GROUP = vocabulary("test treatment treated target group cell control holdout 
 _UNIT = numbers.UNIT.replace(r"[A-Z]{0,2}\p{Sc}", r"(?:\b[A-Z]{1,2})?[$¢-¥฿₠-₿]")  # `re` has no class of currency signs
 _FIGURE = re.compile(rf"(?P<before>(?:{_UNIT}) ?)?(?P<number>\d+(?:[.,]\d+)*)(?P<after> ?(?:{_UNIT})(?!\d))?")
 _BAND = re.compile(r"under .+|\D{0,3}(\d+(?:\.\d+)?)\D{0,4} (?:to .+|or more)")
+_CAP = re.compile(r"(?i)\b(?:under|max|maximum|up to|capped|first)\b")
 _CONDITION = re.compile(r"(?i)(?:\b(?:over|above|under|spend|min|minimum|of|from|ab|dès|max|up to)\b\W*|>=? ?)$")
 
 
@@ -37,6 +38,8 @@ class OfferAmount:
     """The percent sign or a currency. None if only a number is stated, as in "SAVE15"."""
     conditional: bool = False
     """Whether it comes with a minimum spend or a cap, as in "£10 off £50"."""
+    minimum: tuple[float, str] | None = None
+    """The spend that it takes and its currency, if that is the only condition."""
 
 
 def stated_amounts(labels: Sequence[str], column: str = "") -> dict[str, OfferAmount]:
@@ -81,8 +84,18 @@ def stated_amount(label: str) -> OfferAmount | None:
     offered = [one for one in figures if not _is_condition(one, text, first=one is figures[0])]
     if len(offered) != 1 or not (value := _number(offered[0]["number"])):
         return None
-    unit = _sign(offered[0]["after"] or offered[0]["before"] or "")
-    return OfferAmount(value / 100 if unit == "%" else value, unit, len(figures) > 1)
+    unit, conditions = _unit_of(offered[0]), [one for one in figures if one is not offered[0]]
+    minimum = _money(conditions[0]) if len(conditions) == 1 and not _CAP.search(text) else None
+    return OfferAmount(value / 100 if unit == "%" else value, unit, bool(conditions), minimum)
+
+
+def _unit_of(figure: re.Match[str]) -> str | None:
+    return _sign(figure["after"] or figure["before"] or "")
+
+
+def _money(figure: re.Match[str]) -> tuple[float, str] | None:
+    value, unit = _number(figure["number"]), _unit_of(figure)
+    return (value, unit) if value and unit and unit != "%" else None
 
 
 def _is_condition(figure: re.Match[str], text: str, *, first: bool) -> bool:

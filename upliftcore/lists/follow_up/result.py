@@ -230,7 +230,7 @@ class FollowUp:
         bought = y == 0 if self.policy.scorer.lower_is_better else y > 0
         for name, terms in zip(self.policy.offers, self.policy.terms, strict=True):
             rows = self._sent & (self._rows["offer"] == name).to_numpy()
-            charges[0, rows], charges[1, rows] = terms.sending(y[rows], bought[rows])
+            charges[0, rows], charges[1, rows] = terms.charged(y[rows], bought[rows])
         return charges
 
     @cached_property

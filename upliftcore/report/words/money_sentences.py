@@ -217,21 +217,25 @@ def assumptions(offers: Sequence[str], terms: Sequence[Economics], kind: str) ->
     unit = money(economics.currency)
     basis = f'"{economics.value_column}"' if economics.value_column else "spend" if kind == "money" else None
     margin = f"{PERCENT.exact(economics.margin)} of {basis}" if basis else f"{unit.exact(economics.margin)} each"
-    each = [f'"{offer}". {"; ".join(coupon_terms(one))}' for offer, one in zip(offers, terms, strict=True)]
-    lines = [f"Margin: {margin}", *(each if len(each) > 1 else coupon_terms(economics))]
+    lines = [f"Margin: {margin}"]
+    for offer, one in zip(offers, terms, strict=True):
+        lines += _offer_terms(one, f' for "{offer}"' * (len(offers) > 1))
     extras = (("Fixed cost", economics.fixed_cost or None), ("Budget", economics.budget))
     lines += [f"{name}: {unit.exact(amount)}" for name, amount in extras if amount is not None]
     lines += [f'Each "{name}" costs {unit.exact(price)}' for name, price in economics.prices.items()]
     return lines + ([f"At most {counted(economics.max_sends, 'send')}"] if economics.max_sends is not None else [])
 
 
-def coupon_terms(economics: Economics) -> list[str]:
-    """One offer's costs."""
-    unit, used = money(economics.currency), f"used by {percent(economics.redemption_rate)} of those who can"
+def _offer_terms(economics: Economics, whose: str) -> list[str]:
+    unit = money(economics.currency)
+    able = (
+        f"those who spend {unit.exact(economics.minimum_spend)} or more" if economics.has_minimum else "those who can"
+    )
+    used = f"used by {percent(economics.redemption_rate)} of {able}"
     coupon = {
         "per_send": f"{unit.exact(economics.coupon_cost)} on every send",
         "per_use": f"{unit.exact(economics.coupon_cost)} when used, and {used}",
         "percent": f"{100 * economics.coupon_cost:g}% of spend, {used}",
     }[economics.coupon]
-    lines = [f"Coupon: {coupon}" + (", already taken off the file's spend" if economics.spend_is_net else "")]
-    return lines + ([f"Contact cost: {unit.exact(economics.contact_cost)} a send"] if economics.contact_cost else [])
+    net, contact = ", already taken off the file's spend" * economics.spend_is_net, economics.contact_cost
+    return [f"Coupon{whose}: {coupon}{net}", *[f"Contact cost{whose}: {unit.exact(contact)} a send"] * bool(contact)]

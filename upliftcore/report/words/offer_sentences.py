@@ -17,7 +17,10 @@ def label_costs(analysis: Analysis) -> dict[str, str]:
         paid, cost = read[offer]
         when = "on every send" if paid == "per_send" else "when used"
         what = f"{100 * cost:.4g}% of spend" if paid == "percent" else f"{unit.exact(cost)} {when}"
-        limit = " It has a condition, so lower the share of buyers who use it." * trial.amounts[offer].conditional
+        terms = analysis.starting_economics(offer)
+        what += f" for a buyer who spends {unit.exact(terms.minimum_spend)} or more" * terms.has_minimum
+        unapplied = trial.amounts[offer].conditional and not terms.has_minimum and paid != "per_send"
+        limit = " Its condition is not applied, so lower the share of buyers who use it." * unapplied
         lines[offer] = f"{quoted(offer)} costs {what}, going by {source}.{limit}"
     return lines
 

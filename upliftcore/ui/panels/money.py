@@ -10,6 +10,7 @@ import streamlit as st
 from upliftcore.analysis.settings import OfferCosts
 from upliftcore.data.campaign import Campaign, usable_offers
 from upliftcore.decision.economics import Coupon
+from upliftcore.decision.label_costs import label_minimum
 from upliftcore.decision.sliders import Span, cost_span, margin_is_share, margin_span
 from upliftcore.errors import InputError
 from upliftcore.reading.wording import joined
@@ -80,10 +81,15 @@ def _own(dataset: Dataset, offer: str) -> Setting[OfferCosts]:
 
 
 def _coupon_cost(dataset: Dataset, offer: str) -> Setting[float]:
-    """Setting it also settles the way of paying that is shown beside it."""
+    """Setting it also settles the way of paying and the minimum spend that are shown beside it."""
     own, shown = _own(dataset, offer), dataset.starting_economics(offer)
     cost = own.part(lambda it: it.coupon_cost).starting_at(shown.coupon_cost)
-    return cost.then(lambda: own.change(lambda it: replace(it, coupon=it.coupon or shown.coupon)))
+
+    def settled(it: OfferCosts) -> OfferCosts:
+        least = shown.minimum_spend or None if it.minimum_spend is None else it.minimum_spend
+        return replace(it, coupon=it.coupon or shown.coupon, minimum_spend=least)
+
+    return cost.then(lambda: own.change(settled))
 
 
 def _drop_unusable_value(dataset: Dataset, campaign: Campaign) -> None:
@@ -136,20 +142,24 @@ def _rescale(dataset: Dataset) -> None:
 def _coupon_terms(dataset: Dataset, campaign: Campaign, offer: str) -> None:
     trial, own = campaign.trial, _own(dataset, offer)
     spend, before = trial.kind == "money" and not trial.lower_is_better, own.get()
-    shown = dataset.starting_economics(offer).coupon
+    terms = dataset.starting_economics(offer)
 
     def forget_other_units() -> None:
-        if (own.get().coupon == "percent") != (shown == "percent"):
+        if (own.get().coupon == "percent") != (terms.coupon == "percent"):
             own.change(lambda it: replace(it, coupon_cost=None, tested_coupon=None))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         ways = {way: wording for way, wording in PAID.items() if way != "percent" or spend}
         help = "When it is paid only on use, customers who would have bought anyway cost money, so the order changes."
-        paid = own.part(lambda it: it.coupon).starting_at(shown).then(forget_other_units)
+        paid = own.part(lambda it: it.coupon).starting_at(terms.coupon).then(forget_other_units)
         way = controls.select("The coupon is paid", paid, ways, help=help, width=240)
         if way != "per_send":
             who = "Stayers" if trial.lower_is_better else "Buyers"
             controls.percentage(f"{who} who use it (%)", own.part(lambda it: it.redemption_rate), width=160)
+            if label_minimum(trial, offer) or before.minimum_spend:
+                least = own.part(lambda it: it.minimum_spend).starting_at(terms.minimum_spend)
+                help = "Buyers who spend less cost nothing. The share who use it is of the others."
+                controls.number(f"Minimum spend ({terms.currency})", least, step=5.0, help=help, width=160)
         help = "Tick it if the file's spend is after the coupon came off. It is added back, not counted twice."
         net = own.part(lambda it: it.spend_is_net)
         if spend and controls.bind(st.checkbox, "Spend is already net of it", net, help=help):
