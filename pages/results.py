@@ -50,12 +50,7 @@ def show(result: FollowUp) -> None:
     with account:
         for sentence in words.details(result):
             text.say(sentence)
-    if result.by_day:
-        text.say(*export_sentences.by_day(result.by_day, money))
-        text.chart(days.by_day(result.by_day, money), "by day")
-    for table in words.breakdowns(result):
-        text.table(table)
-    text.caption(words.breakdown_note(result), words.METHOD)
+    text.say(*export_sentences.by_day(result.by_day, money) if result.by_day else ())
     text.heading("What to do")
     text.say(*words.why(result), words.advice(result))
     campaign = state.campaign_if_any()
@@ -73,6 +68,13 @@ def show(result: FollowUp) -> None:
         downloads.download("Report", lambda: page().encode(), "follow_up.html", help=help)
     text.caption(None if ready else f"Retraining needs {lacking}.")
     uploads.show_refusal("wave")
+    with st.expander("The figures behind the chart"):
+        for table in words.breakdowns(result):
+            text.table(table)
+        text.caption(words.breakdown_note(result), words.METHOD)
+    if result.by_day:
+        with st.expander("Day by day"):
+            text.chart(days.by_day(result.by_day, money), "by day")
 
 
 def months(dataset: Dataset) -> None:

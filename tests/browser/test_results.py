@@ -30,6 +30,7 @@ def test_a_list_is_followed_up_and_learnt_from(arrive, campaign_file, save):
     analyst.upload(save(month.select("customer_id", spend=spend).filter(spend > 60), "buyers.csv"), "What happened")
     analyst.click("count the others as zero")
     assert analyst.answer.inner_text().startswith("The list earned $")
+    analyst.press("The figures behind the chart")
     assert sum(int(row["Sent"].replace(",", "")) for row in analyst.table("Decile")) == record["send"].sum()
     assert b"The list earned $" in analyst.download("Report")
 

@@ -18,6 +18,7 @@ STYLE = """
 .uc-table th[title] { text-decoration: underline dotted #888; text-underline-offset: 3px; cursor: help; }
 @media print { .uc-table th[title] { text-decoration: none; } }
 .uc-table .text { text-align: left; white-space: pre-wrap; overflow-wrap: break-word; }
+@media screen and (min-width: 900px) { .uc-table:not(.dense) :not(.text) + .text { padding-left: 1.5rem; } }
 .uc-table td.tight { white-space: pre; }
 .uc-table.dense { font-size: .8rem; }
 .uc-table.dense th, .uc-table.dense td { padding: .35rem .3rem; }

@@ -39,7 +39,7 @@ def cumulative_gains(scores: Mapping[str, Gains], chosen: str, capacity: float) 
         traces.append(line(name, share, gain, colour, width=2.5, hovertemplate="Top %{x} holds %{y} of responders"))
     traces.append(line("Perfect", [0, scores[chosen].rate, 1], [0, 1, 1], VIOLET, "dash", 1.5, hoverinfo="skip"))
     traces.append(line("Random", [0, 1], [0, 1], GREY, "dot", hoverinfo="skip"))
-    mark = parts.marker(capacity, " capacity ", ORANGE, right=capacity > 0.8)
+    mark = parts.marker(capacity, "capacity", ORANGE, right=capacity > 0.8)
     return figure(traces, share_axis(_CALLED), share_axis("Share of responders reached"), **mark)
 
 
@@ -66,7 +66,7 @@ def ks(gains: Gains) -> go.Figure:
     share, gain, gap = (np.append(0, gains.curve[key]) for key in ("share", "gain", "ks"))
     peak = gains.ks()
     traces = [line("Responders", share, gain, BLUE), line("Non-responders", share, gain - gap, GREY)]
-    mark = parts.marker(peak.share, f" KS {peak.value:.2f}, decile {peak.decile} ", ORANGE, right=peak.share > 0.6)
+    mark = parts.marker(peak.share, f"KS {peak.value:.2f}, decile {peak.decile}", ORANGE, right=peak.share > 0.6)
     return figure(traces, share_axis(_CALLED), share_axis("Share reached"), 330, **mark)
 
 
@@ -81,5 +81,5 @@ def power_curve(plan: Plan) -> go.Figure:
         width=2.5,
         hovertemplate="%{x:,.0f} customers: %{y}<extra></extra>",
     )
-    mark = parts.marker(plan.customers, f" {plan.customers:,} customers ", ORANGE)
+    mark = parts.marker(plan.customers, f"{plan.customers:,} customers", ORANGE)
     return figure([trace], axis("Customers in the test"), share_axis("Chance of detecting the uplift"), 330, **mark)

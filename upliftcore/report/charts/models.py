@@ -65,7 +65,7 @@ def curves(
     if comparison.oracle is not None:
         traces.append(trace("Oracle (knows the true uplift)", comparison.oracle, VIOLET, "dash"))
     traces.append(line("Random", [0, 1], [0, main.value[-1] * customers], GREY, "dot", hoverinfo="skip"))
-    mark = {} if top is None else parts.marker(top, f" top {percent(top)} ", right=top > 0.8)
+    mark = {} if top is None else parts.marker(top, f"top {percent(top)}", right=top > 0.8)
     return figure(traces, parts.share_axis("Share targeted, best first"), axis(units.extra, units.total), 440, **mark)
 
 

@@ -56,7 +56,7 @@ def profit_curve(chosen: Decision, units: Units) -> go.Figure:
             hovertemplate=hover,
         ),
     ]
-    mark = parts.marker(chosen.share, f" send to {percent(chosen.share)} ", ORANGE, right=chosen.share > 0.6)
+    mark = parts.marker(chosen.share, f"send to {percent(chosen.share)}", ORANGE, right=chosen.share > 0.6)
     return figure(
         traces,
         parts.share_axis("Share sent to, best first"),

@@ -140,6 +140,7 @@ def marker(x: float, text: str, colour: str = GREY, *, right: bool = False) -> T
         "text": label(text),
         "showarrow": False,
         "xanchor": "right" if right else "left",
+        "xshift": -4 if right else 4,
     }
     return {"shapes": [shape], "annotations": [note]}
 

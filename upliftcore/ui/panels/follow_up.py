@@ -62,7 +62,7 @@ def _needs(slot: str, policy: Policy) -> str:
     return {
         LIST: "From Send list, with those who were held back: the zip file, or the full record in it.",
         RESULTS: f'A row per customer with their ID and "{policy.scorer.outcome}" {period}, or an orders export.',
-        CUSTOMERS: "As they were before the send. Optional: it narrows the ranges, and retraining needs it.",
+        CUSTOMERS: "As they were before the send, unless they are still on Send list. Retraining needs them.",
     }[slot]
 
 

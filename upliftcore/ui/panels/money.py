@@ -215,8 +215,6 @@ def current_rule(dataset: Dataset, campaign: Campaign) -> str | None:
 
 
 def noise_switch(dataset: Dataset) -> None:
-    reduced = controls.bind(
-        st.toggle, "Reduce noise with customer history", dataset.setting(lambda s: s.noise_reduction)
-    )
-    plain = "Plain differences, as a pivot table gives them. They are noisier, so ranges are wider."
-    text.caption(glossary.NOISE if reduced else plain)
+    setting = dataset.setting(lambda s: s.noise_reduction)
+    if not controls.bind(st.toggle, "Reduce noise with customer history", setting, help=glossary.NOISE):
+        text.caption("Plain differences, as a pivot table gives them. They are noisier, so ranges are wider.")
