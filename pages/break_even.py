@@ -13,7 +13,7 @@ from upliftcore.ui.panels import lists, money, outcomes, whatif
 from upliftcore.ui.session.dataset import Dataset
 
 
-def details(dataset: Dataset, chosen: Decision) -> None:
+def deciles(dataset: Dataset, chosen: Decision) -> None:
     units = dataset.units()
     bars, curve = st.columns(2)
     with bars:
@@ -22,16 +22,21 @@ def details(dataset: Dataset, chosen: Decision) -> None:
     with curve:
         text.heading("Profit by size of list", glossary.HONEST)
         text.chart(charts.profit_curve(chosen, units), "profit")
-    if not chosen.comparison.campaign.features:
-        text.caption("With nothing to rank customers by, each decile shows the result of the whole test.")
     controls.folded_table(tables.deciles(chosen.deciles, units), dataset.view("whole deciles", False))
     text.caption(money_sentences.list_in_table(chosen))
+
+
+def details(dataset: Dataset, chosen: Decision) -> None:
+    units, ranked = dataset.units(), bool(chosen.comparison.campaign.features)
+    with st.container() if ranked else st.expander("By decile: with nothing to rank by, all ten are alike"):
+        deciles(dataset, chosen)
     with st.container(horizontal=True, vertical_alignment="center"):
         downloads.download(
             "Decile table", lambda: csv_bytes(tables.deciles(dataset.decision().deciles, units).frame), "deciles.csv"
         )
         lists.chosen_download(dataset)
-    money.noise_switch(dataset)
+    if ranked:
+        money.noise_switch(dataset)
     outcomes.side_effects(chosen)
     whatif.other_ways(dataset, chosen)
     if len(chosen.terms) == 1:

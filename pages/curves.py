@@ -8,6 +8,9 @@ from upliftcore.ui import controls, state, text
 from upliftcore.ui.panels import money
 
 dataset, comparison = state.require_comparison()
+if not comparison.campaign.features and not comparison.campaign.score_columns:
+    state.caveats(comparison)
+    state.missing("Curves need features to rank customers by, and none is chosen.", "pages/data.py", "Go to Data")
 units, headline = dataset.units(), st.container()
 
 share, model = st.columns([2, 1])

@@ -52,7 +52,7 @@ def result(dataset: Dataset, campaign: Campaign) -> None:
         text.metric("Relative lift", percent_estimate(lift), f"95% range {percent_range(lift)}", help)
         help = f"{units.extra}, over all those customers."
         text.metric(whole, units.total.show(total), f"95% range {units.total.range(total)}", help)
-    later = "Later pages take out the noise that history explains, so their uplift differs a little."
+    later = "Later pages take out the noise that history explains, so their uplift is not quite the same."
     text.caption(sentences.arms(campaign), *sentences.dropped(campaign.trial), later if campaign.features else None)
 
 

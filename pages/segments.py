@@ -5,6 +5,7 @@ import streamlit as st
 from upliftcore.decision.segment_value import value_segments
 from upliftcore.explain.customer_types import customer_types
 from upliftcore.explain.drivers import find_drivers, uplift_across
+from upliftcore.explain.reliance import ranking_columns
 from upliftcore.explain.segments import find_segments
 from upliftcore.explain.sql import DIALECTS
 from upliftcore.report import tables
@@ -33,9 +34,8 @@ if names:
         text.heading("What drives the uplift", "Not what predicts buying, but what predicts being moved by the offer.")
         text.chart(charts.drivers(drivers, units), "drivers")
 with across:
-    feature = controls.select(
-        f"{units.heading('measured')} across", dataset.view("across", (names or features)[0]), features
-    )
+    telling = names or (ranking_columns(comparison) if comparison.targeting_helps else features)
+    feature = controls.select(f"{units.heading('measured')} across", dataset.view("across", telling[0]), features)
     groups = dataset.cached("across", (comparison, feature), lambda: uplift_across(comparison, feature))
     text.chart(charts.uplift_across(groups, feature, comparison.effect.value, units), "across")
 

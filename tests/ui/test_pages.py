@@ -122,6 +122,7 @@ def test_with_no_features_there_is_still_a_break_even():
     assert "needs the margin and the coupon cost" in words(visit(app, "send_list").subheader)
     dataset.settings = replace(dataset.settings, costs=uc.Costs(10, any_offer=uc.OfferCosts(1)))
     assert "Send to everyone" in words(visit(app, "break_even").subheader)
+    assert "Curves need features" in words(visit(app, "curves").info)
     assert "Send to 1,791 of these 2,000" in words(visit(app, "send_list").subheader)
     for page in [*RESULT_PAGES, "gains", "plan"]:
         assert not visit(app, page).error

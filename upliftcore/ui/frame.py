@@ -32,6 +32,7 @@ _STYLE = """
 .stColumn:has(.stSelectbox) { min-width: 165px; }
 .stColumn:has(.stPlotlyChart), .stColumn:has(.stFileUploader), .stColumn:has(.stSlider):has(.stNumberInput),
 .stColumn:has([class*="st-key-download-"]) { min-width: min(100%, 360px); }
+@media (max-width: 640px) { .stColumn:has(.stSelectbox) { min-width: 100%; } }
 .st-key-main-roles > div { min-width: 150px; }
 [class*="st-key-column-table"] .stHorizontalBlock { padding: .25rem 0; border-top: 1px solid #8884; }
 [class*="st-key-column-table"] p { font-size: .875rem; }

@@ -15,7 +15,7 @@ from upliftcore.report.units import Unit, decimals, number
 Trace = dict[str, Any]
 # With no template, Plotly copies its whole default one into each figure. Pale bars let their error bars show.
 _TEMPLATE = {"data": {"bar": [{"marker": {"opacity": 0.6}}]}}
-_SHORT_LEGEND = 50  # characters, which take two lines at most
+_SHORT_NAME = 15  # characters: two such names share a line of the legend on a phone
 _PHONE, _NARROW = 36, 24  # characters of an axis's title that fit on a phone, and fit there beside a column of names
 _CLEAR, _GRID = "rgba(0,0,0,0)", "rgba(136,136,136,0.25)"
 
@@ -147,8 +147,7 @@ def marker(x: float, text: str, colour: str = GREY, *, right: bool = False) -> T
 
 def figure(traces: list[Trace], x: Trace, y: Trace, height: int = 380, **layout: Any) -> go.Figure:
     """With the layout that all charts share."""
-    lines = wrap(x["title"]["text"], _NARROW if "ticktext" in y else _PHONE, break_long_words=False)
-    x = x | {"title": {"text": "<br>".join(lines)}}
+    x, y = _wrapped(x, _NARROW if "ticktext" in y else _PHONE), _wrapped(y, _PHONE)
     frame = {
         "xaxis": x,
         "yaxis": y,
@@ -161,10 +160,14 @@ def figure(traces: list[Trace], x: Trace, y: Trace, height: int = 380, **layout:
         "plot_bgcolor": _CLEAR,
         "hoverlabel": {"namelength": -1},
     }
-    legend = sum(len(trace.get("name", "")) for trace in traces if trace.get("showlegend", True))
-    if "ticktext" not in x | y and legend <= _SHORT_LEGEND:
+    names = [trace["name"] for trace in traces if "name" in trace and trace.get("showlegend", True)]
+    if "ticktext" not in x | y and len(names) <= (4 if all(len(name) <= _SHORT_NAME for name in names) else 2):
         frame |= _fixed_margins(traces, x, y)
     return go.Figure({"data": traces, "layout": frame | layout}, _validate=False)
+
+
+def _wrapped(axis: Trace, width: int) -> Trace:
+    return axis | {"title": {"text": "<br>".join(wrap(axis["title"]["text"], width, break_long_words=False))}}
 
 
 def _fixed_margins(traces: list[Trace], x: Trace, y: Trace) -> Trace:
@@ -172,11 +175,6 @@ def _fixed_margins(traces: list[Trace], x: Trace, y: Trace) -> Trace:
     heights = np.concatenate([np.zeros(1), *(trace["y"] for trace in traces)])
     heights = heights[np.isfinite(heights)]
     widest = number(-2 * np.abs(heights).max(), max(0, decimals(np.ptp(heights) / 10, 1)), "$")
-    margin = {
-        "l": 44 + 7 * len(widest),
-        "r": 24,
-        "t": 48,
-        "b": 56 + 18 * x["title"]["text"].count("<br>"),
-        "autoexpand": False,
-    }
+    below, beside = (18 * one["title"]["text"].count("<br>") for one in (x, y))
+    margin = {"l": 44 + beside + 7 * len(widest), "r": 24, "t": 48, "b": 56 + below, "autoexpand": False}
     return {"xaxis": x | {"automargin": False}, "yaxis": y | {"automargin": False}, "margin": margin}

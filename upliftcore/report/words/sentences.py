@@ -194,7 +194,8 @@ def drivers(names: list[str], comparison: Comparison) -> str:
     if names:
         return f"How much {offer} works depends on {listed(names)}."
     if comparison.targeting_helps:
-        return "Targeting helps, but no single column stands out from the noise."
+        rests_on = f", and rests mainly on {listed(columns)}" if (columns := ranking_columns(comparison)) else ""
+        return f"Targeting helps{rests_on}. But taken alone, no column stands out from the noise."
     return "There are no segments to report: no group of customers clearly responds differently."
 
 
