@@ -52,7 +52,7 @@ else:
     with (section := st.expander("As SQL for the warehouse", key="sql", on_change="rerun")):
         if section.open:
             dialect = controls.select("Warehouse", dataset.view("dialect", next(iter(DIALECTS))), DIALECTS, width=400)
-            st.code(segments.sql(dialect), "sql", wrap_lines=True)
+            st.code(segments.sql(dialect), None, wrap_lines=True)  # the highlighter's colours are too faint
             text.caption("This only sorts customers into segments. Opt-outs and caps are applied by the send list.")
 
 with (section := st.expander("The four types of customer", key="four types", on_change="rerun")):

@@ -80,12 +80,13 @@ def test_a_cancelled_fit_leaves_the_last_one(arrive, campaign_file):
     analyst.upload(campaign_file)
     analyst.fit()
     before = analyst.table("Qini area")
-    analyst.press("What each model is, and fitting options")
+    analyst.press("Fitting options")
     analyst.choose("Models to compare with Auto", "Causal forest")
     analyst.page.keyboard.press("Escape")
     analyst.settle()
     analyst.page.get_by_role("button", name="Fit again").click()
-    analyst.click("Cancel")
+    analyst.main.get_by_test_id("stExpander").get_by_role("button", name="Cancel").click()
+    analyst.settle()
     analyst.sees("Fitting was cancelled")
     assert analyst.table("Qini area") == before
 

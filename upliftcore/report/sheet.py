@@ -23,6 +23,7 @@ STYLE = """
 .uc-table.dense { font-size: .8rem; }
 .uc-table.dense th, .uc-table.dense td { padding: .35rem .3rem; }
 .uc-table small { display: block; opacity: .7; font-size: .74rem; }
+.uc-table small span { white-space: nowrap; }
 .uc-table tr.marked td { background: #2b8cd81f; }
 .uc-table tr.last td { border-bottom: 2px solid #2b8cd8; }
 /* On a phone each row is a block of labelled cells, so that no column is out of sight. */
@@ -200,7 +201,7 @@ def _with_range(column: SheetColumn) -> SheetColumn:
 
 def _cells(column: SheetColumn) -> list[str]:
     cells = [escape(_shown(column, i, value)) for i, value in enumerate(column.values)]
-    cells = [
-        cell + f"<small>{escape(ends)}</small>" * bool(ends) for cell, ends in zip(cells, _ranges(column), strict=True)
-    ]
+    for i, ends in enumerate(_ranges(column)):
+        # Each end is kept whole, or a narrow cell would break its line between a minus and a currency sign.
+        cells[i] += f"<small><span>{escape(ends).replace(' to ', '</span> to <span>')}</span></small>" * bool(ends)
     return [f'<td class="{column.style}" data-title="{escape(column.title)}">{cell}</td>' for cell in cells]

@@ -15,7 +15,7 @@ from upliftcore.report.units import Unit, decimals, number
 Trace = dict[str, Any]
 # With no template, Plotly copies its whole default one into each figure. Pale bars let their error bars show.
 _TEMPLATE = {"data": {"bar": [{"marker": {"opacity": 0.6}}]}}
-_SHORT_NAME = 15  # characters: two such names share a line of the legend on a phone
+_SHORT_NAME = 11  # characters: two such names share a line of the legend on a phone
 _PHONE, _NARROW = 36, 24  # characters of an axis's title that fit on a phone, and fit there beside a column of names
 _CLEAR, _GRID = "rgba(0,0,0,0)", "rgba(136,136,136,0.25)"
 
@@ -167,7 +167,8 @@ def figure(traces: list[Trace], x: Trace, y: Trace, height: int = 380, **layout:
 
 
 def _wrapped(axis: Trace, width: int) -> Trace:
-    return axis | {"title": {"text": "<br>".join(wrap(axis["title"]["text"], width, break_long_words=False))}}
+    lines = wrap(axis["title"]["text"], width, break_long_words=False, break_on_hyphens=False)
+    return axis | {"title": {"text": " <br>".join(lines)}}  # with the space, for a screen reader or a copy
 
 
 def _fixed_margins(traces: list[Trace], x: Trace, y: Trace) -> Trace:
