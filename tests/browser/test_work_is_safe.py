@@ -94,7 +94,7 @@ def test_a_cancelled_fit_leaves_the_last_one(arrive, campaign_file):
 def test_names_appear_as_typed(arrive, save):
     outcome = "**$a$** <img src=x> :smile: www.a.io"
     feature = '![x](http://127.0.0.1:9/x) -> $b$ "q" \\ %{y}'
-    offer = "<b>`10%`</b> :red[off] a@b.io -- :material/home:"
+    offer = "<b>`%`</b> :red[off] a@b.io -- :material/home:"
     frame = uc.simulate("coupon", 3000).with_columns(pl.col("treated").replace_strict({1: offer, 0: "None"}))
     analyst = arrive()
     analyst.upload(save(frame.rename({"outcome": outcome, "past_spend": feature, "age": "^a.*$"})))
