@@ -63,6 +63,8 @@ def test_a_difference_that_no_single_column_shows():
 def test_acic():
     with pytest.raises(uc.Question):
         uc.load_campaign(public_file("acic2016.csv"))
+    with pytest.raises(uc.Question, match="x_44"):  # one column does not explain who got the offer
+        uc.load_campaign(public_file("acic2016.csv"), strata=["x_23"])
     campaign = uc.load_campaign(public_file("acic2016.csv"), adjust=True)
     # The published true effects average 2.13 over everyone, and 2.80 over the half who have look-alikes.
     assert campaign.effect.value == approx(2.80, abs=0.2)

@@ -19,6 +19,7 @@ from upliftcore.reading.series import unnamed
 ALPHA = 0.001
 _TENTHS = np.arange(1, 10) / 10
 _TESTS_A_COLUMN = 3
+_WARIER = 10  # where one column is known to have set the odds, it is much likelier that another did too
 _LARGE_UNIT = 5
 _TOLERATED = 0.1  # standardised difference after weighting, the usual bound (Austin, 2009)
 _TOLERATED_IN_CHANCES = 0.25  # the direction in which the arms differ most has a looser one (Stuart, 2010)
@@ -51,7 +52,9 @@ def check_balance(trial: Trial, assignment: Assignment, columns: Sequence[str], 
     Columns in `later` probably came after the send, so they are tested but take no part in the prediction.
     """
     offers = range(1, len(assignment.chance))
-    tests = (_TESTS_A_COLUMN * len(columns) + 1) * len(offers)
+    tests: float = (_TESTS_A_COLUMN * len(columns) + 1) * len(offers)
+    if assignment.basis == "strata" and not trial.waves:
+        tests /= _WARIER
     pairs = [_check_pair(trial, assignment.of_pair(offer), columns, later, tests) for offer in offers]
     ties = {name: min((pair.ties.get(name, Tie(tests)) for pair in pairs), key=_closest_first) for name in columns}
     order = sorted(ties, key=lambda name: (*_closest_first(ties[name]), trial.table.frame[name].dtype.is_float()))
@@ -82,7 +85,9 @@ def closest_tie(scale: Scale, draws: Draws) -> tuple[Tie, Ints]:
     return min(ties, key=_closest_first), bins
 
 
-def _check_pair(trial: Trial, pair: Assignment, columns: Sequence[str], later: Collection[str], tests: int) -> Balance:
+def _check_pair(
+    trial: Trial, pair: Assignment, columns: Sequence[str], later: Collection[str], tests: float
+) -> Balance:
     table, rows, most = trial.table, trial.rows[pair.covered], rows_to_check(len(columns))
     picked = one_row_each(len(rows), pair.unit, most)
     if np.ptp(pair.arm[picked]) == 0:
