@@ -22,6 +22,7 @@ MAX_FACTORS = len(ORDER_PRIOR) - 1
 MIN_SHAPE_PRIOR = 0.01
 MAX_LINES = 128
 LEAST_SHARE = 0.07
+"""Added to the correlation that sets a line's share of its group."""
 MAX_SHAPED = 32
 """Columns that may take any shape. Those less promising only get lines."""
 MAX_PROBES = 64

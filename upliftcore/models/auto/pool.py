@@ -55,11 +55,8 @@ class Pool:
         self.atoms = [*plain, *scaled[:MAX_SCALED_LINES], Atom(scaled=True)]
         self.leaders: list[tuple[Atom, float]] = []
         self._fixed = len(self.atoms)
-        self._groups = [
-            Group(atoms, shares / shares.sum())
-            for atoms in (np.arange(len(plain)), np.arange(len(plain), self._fixed - 1))
-            for shares in [dictionary.line_shares()[: len(atoms)]]
-        ]
+        shares, members = dictionary.line_shares(), np.split(np.arange(self._fixed - 1), [len(plain)])
+        self._groups = [Group(atoms, shares[: len(atoms)] / shares[: len(atoms)].sum()) for atoms in members]
         self._state = State(slots=[], groups=[0, 0])
 
     def add(self, atoms: Iterable[Atom]) -> None:
@@ -72,12 +69,9 @@ class Pool:
         dictionary, atoms, noise = self.dictionary, self.atoms, regression.noise(residual, se)
         moments = dictionary.design(atoms).moments(regression.weight, (fitted + residual) / se, noise)
         prior = Prior(atoms, _trust(moments) * [dictionary.prior(atom) for atom in atoms], dictionary.column_prior)
-        # A product of skewed shapes can be huge, which is no reason to expect a huge effect of it.
-        size = 1 / np.sqrt(np.maximum(moments.gram.diagonal(), 1))
-        gram, xty = moments.gram * np.outer(size, size), moments.xty * size
-        offset = Offset(self._fixed - 1, PROPORTIONAL * dictionary.percentage / se / size[self._fixed - 1])
-        coefficients, chance = sample(gram, xty, prior, self._groups, offset, self._state, sweeps, rng)
-        coefficients = np.where(np.abs(coefficients) > 1e-3, coefficients * size, 0)
+        offset = Offset(self._fixed - 1, PROPORTIONAL * dictionary.percentage / se)
+        coefficients, chance = sample(moments.gram, moments.xty, prior, self._groups, offset, self._state, sweeps, rng)
+        coefficients[np.abs(coefficients) < 1e-3] = 0
 
         self.leaders = _leaders(atoms, moments.gram, se * coefficients)
         self._prune(chance)

@@ -1,4 +1,4 @@
-"""What is expected of the next atom, given the others: more of the same columns, sizes and kind."""
+"""The prior on an effect, as stated in docs/auto.md. Variances are in squared standard errors of the average effect."""
 
 from collections.abc import Sequence
 
@@ -27,7 +27,7 @@ Slots = Sequence[tuple[int, int]]
 
 
 class Prior:
-    """Pólya urns over a pool of atoms."""
+    """Pólya urns over a pool of atoms: the next one is likely to have the same columns, size and kind as the others."""
 
     def __init__(self, atoms: Sequence[Atom], chance: Floats, columns: dict[int, float]) -> None:
         """`chance` is each atom's, given its columns and kind. `columns` has each column's chance at the outset."""

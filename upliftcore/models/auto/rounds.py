@@ -13,11 +13,7 @@ from upliftcore.models.outcome.surface import BinLookup, Surface, Term
 MIN_ROUNDS, MAX_ROUNDS = 3, 8
 MIN_GAIN = 25
 """The search goes on while a round takes this much off the squared error, in squared z-scores."""
-STRONG = 0.02
-"""The share of the target's variance beyond which an effect distorts the estimate of the noise."""
 SWEEPS, LAST_SWEEPS = 10, 40
-RULE_ROUNDS = (0, 3, 5)
-"""Trees are asked for rules at the start, and again only if the effect proves intricate."""
 
 
 def fit_effect(regression: RLearnerTarget, dictionary: Dictionary, rng: Generator) -> Surface:
@@ -39,14 +35,11 @@ def fit_effect(regression: RLearnerTarget, dictionary: Dictionary, rng: Generato
             residual, from_levels = residual - change, from_levels + change
 
         search = Search(dictionary, weight, residual - weight @ residual, se)
-        pool.add(search.candidates(pool.leaders, rng, with_rules=number in RULE_ROUNDS))
+        # Trees add nothing until the effect has proved intricate.
+        pool.add(search.candidates(pool.leaders, rng, with_rules=number >= MIN_ROUNDS))
         surface = pool.average(regression, from_atoms, residual, se, LAST_SWEEPS if last else SWEEPS, rng)
         if last:
             break
         from_atoms = surface.fitted(columns, n)
-        # A strong effect passes for noise until it has been fitted.
-        if number == 0 and np.cov(from_atoms + from_levels, aweights=weight) > STRONG * loss:
-            regression = RLearnerTarget.of(regression.contrast, columns, regression.target, from_atoms + from_levels)
-            weight, loss = regression.weight, np.inf
     pooled = (Term((BinLookup(j, table),)) for j, table in levels.items())
     return Surface.over(columns, surface.constant, [*surface.terms, *pooled])

@@ -13,9 +13,9 @@ from upliftcore.models.auto.sampler import log_evidence
 from upliftcore.models.outcome.boosting import find_rules
 
 # How many candidates of each sort a round adds.
-FIRST_SINGLES, LATER_SINGLES, VARIATIONS, EXTENSIONS, CROSSINGS, RULES = 100, 30, 50, 12, 5, 60
+FIRST_SINGLES, LATER_SINGLES, VARIATIONS, EXTENSIONS, CROSSINGS, RULES = 100, 30, 50, 24, 10, 60
 EXTENDED_LEADERS, EXTENDING_COLUMNS = 6, 16
-RULE_TREES, MIN_RULE_ROWS = 10, 2000
+RULE_TREES = 10
 MIN_Z = 3
 """For a crossing or a rule to be worth a place."""
 
@@ -74,7 +74,7 @@ class Search:
         """New atoms for the residual, and improvements on the `leaders`, which come with their coefficients."""
         yield from draw_atoms(list(self.singles()), LATER_SINGLES if leaders else FIRST_SINGLES, rng)
         yield from self.crossings()
-        if with_rules and len(self.weight) >= MIN_RULE_ROWS:
+        if with_rules:
             yield from self.rules()
         yield from (relative for atom, _ in leaders for relative in atom.relatives())
         yield from draw_atoms([family for leader in leaders for family in self.variations(*leader)], VARIATIONS, rng)

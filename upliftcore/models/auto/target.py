@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -20,6 +19,7 @@ VARIANCE_FLOOR = 0.03
 MAX_VARIANCE_COLUMNS = 6
 MIN_VARIANCE_RELEVANCE = 12
 FEW_CUSTOMERS = 8
+"""When the noise effectively rests on so many customers, its variance is doubled."""
 MIN_STANDARD_ERROR = 5e-4
 """Keeps the z-scores of a noiseless outcome within what single precision can resolve."""
 
@@ -29,8 +29,8 @@ def relative_variance(columns: BinnedFeatures, residual: Floats) -> Floats:
     squares, rows = residual**2 / np.mean(residual**2), np.arange(len(residual))
     squares = squares.clip(max=np.quantile(squares, 0.999) + 10)
     scores = rank_columns(columns, squares, rows)
-    clear = [j for j, score in scores.items() if score > MIN_VARIANCE_RELEVANCE and j != EXPECTED]
-    surface = Additive(columns, [EXPECTED, *clear[:MAX_VARIANCE_COLUMNS]], squares, rows).fit("log")
+    clear = [(j, score) for j, score in scores.items() if score > MIN_VARIANCE_RELEVANCE and j != EXPECTED]
+    surface = Additive(columns, dict([(EXPECTED, np.inf), *clear[:MAX_VARIANCE_COLUMNS]]), squares, rows).fit("log")
     variance = np.exp(surface.fitted(columns, len(rows)).clip(-10, 10))
     return np.asarray(variance / variance.mean() + VARIANCE_FLOOR)
 
@@ -46,12 +46,11 @@ class RLearnerTarget:
     contrast: Contrast
 
     @classmethod
-    def of(cls, contrast: Contrast, columns: BinnedFeatures, target: Floats, fitted: Floats | float = 0) -> Self:
-        """The noise is judged by what `fitted` leaves of the target."""
-        residual, balance = target - fitted, contrast.arm**2
+    def of(cls, contrast: Contrast, columns: BinnedFeatures, target: Floats) -> Self:
+        balance = contrast.arm**2
         # Where nearly all are in one arm there is little to learn, which must not pass for little noise.
-        weight = balance / relative_variance(columns, residual * balance / np.sqrt(contrast.variance))
-        spread = np.sqrt(np.mean(weight * residual**2) / weight)
+        weight = balance / relative_variance(columns, target * balance / np.sqrt(contrast.variance))
+        spread = np.sqrt(np.mean(weight * target**2) / weight)
         # When most outcomes share one value, the few others are not outliers but all there is to learn from.
         limit = CLIP * spread / np.sqrt(contrast.unusual)
         weight *= contrast.recency
@@ -71,23 +70,15 @@ class RLearnerTarget:
         parts, unit = self.weight * residual, self.contrast.unit
         return np.square(parts if unit is None else np.bincount(unit, parts))
 
-    @cached_property
-    def _before_fitting(self) -> tuple[float, float]:
-        """The variance of the weighted mean, and the number of customers that it effectively rests on."""
-        errors = self._errors(self.residual(self.weight @ self.target)) + 1e-30
-        return float(errors.sum()), float(errors.sum() ** 2 / (errors @ errors))
-
     def standard_error(self, residual: Floats) -> float:
         """Of the weighted mean, on the safe side.
 
-        A tiny holdout may look quiet by luck, so it is also judged by the noise of both arms together. And when a
-        handful of customers carry all the noise a fit could explain it away, so the fewer they are, the less the
-        variance may fall below where it began.
+        That mean leans on the quietest rows, or on a tiny holdout that may be quiet by luck, so it is also judged by
+        the noise of all rows alike. And it is widened when a handful of customers carry the noise.
         """
-        first, customers = self._before_fitting
-        few = FEW_CUSTOMERS / customers
-        pooled = float(np.mean(self.weight * residual**2))
-        variance = max(float(self._errors(residual).sum()), pooled, first * min(few, 1)) * (1 + few**2)
+        errors = self._errors(residual) + 1e-30
+        few = FEW_CUSTOMERS * (errors @ errors) / errors.sum() ** 2
+        variance = max(errors.sum(), np.mean(self.weight * residual**2)) * (1 + few**2)
         return max(math.sqrt(variance), MIN_STANDARD_ERROR)
 
     def relevance(self, columns: BinnedFeatures) -> dict[int, float]:

@@ -13,6 +13,8 @@ from upliftcore.models.outcome.surface import BinLookup, Surface, Term
 Link = Literal["identity", "log", "logit"]
 
 MIN_LINES, MAX_LINES = 16, 300
+UNSCREENED_LINES, MIN_RELEVANCE = 100, 4
+"""Past so many lines, a column must show some relevance on its own."""
 MAX_CURVED = 24
 _WAVES = np.arange(1, 7)[:, None]
 
@@ -88,7 +90,8 @@ class Additive:
     """The data of one fit. `y` has a spread of about 1, and a mean that the link can reach."""
 
     columns: BinnedFeatures
-    ranked: list[int]
+    ranked: dict[int, float]
+    """The columns to choose from and their relevance, best first."""
     y: Floats
     rows: Ints
 
@@ -98,7 +101,8 @@ class Additive:
         start = _mean_index(link, y)
         usable = [j for j in self.ranked if len(self.columns[j].lines)]
         lines = np.cumsum([len(self.columns[j].lines) for j in usable])
-        chosen = usable[: np.count_nonzero(lines <= np.clip(len(y) // 6, MIN_LINES, MAX_LINES))]
+        relevant = (lines <= UNSCREENED_LINES) | (np.array([self.ranked[j] for j in usable]) > MIN_RELEVANCE)
+        chosen = usable[: np.count_nonzero(relevant & (lines <= np.clip(len(y) // 6, MIN_LINES, MAX_LINES)))]
         if not chosen or np.ptp(y) == 0:
             return Surface((), start)
 

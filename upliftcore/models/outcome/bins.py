@@ -29,7 +29,7 @@ class Axis:
 
 def _edges(known: Floats) -> Floats:
     """Cuts between the distinct values of a sorted column: at quantiles, and at even steps to resolve long tails."""
-    distinct = np.unique(known)
+    distinct = np.append(known[:1], known[1:][known[1:] != known[:-1]])
     if len(distinct) > QUANTILES:
         quantiles = known[np.arange(1, QUANTILES) * len(known) // QUANTILES]
         cuts = np.concatenate([known[:1], quantiles, np.linspace(known[0], known[-1], EVEN_STEPS, dtype=np.float64)])
@@ -54,10 +54,13 @@ class BinnedFeature:
     @classmethod
     def cut(cls, column: int, values: Floats, levels: int = 0) -> Self:
         values = np.ascontiguousarray(values)
-        known = np.sort(values[~np.isnan(values)])
+        # One sort gives the edges and the bins, in half the time of looking each row up.
+        order = np.argsort(np.where(np.isnan(values), np.inf, values))
+        known = values[order[: np.count_nonzero(~np.isnan(values))]]
         axis = Axis(column, np.arange(levels - 1) + 0.5 if levels else _edges(known))
-        bins = axis.locate(values)
-        count = np.bincount(bins, minlength=len(axis.edges) + 2)
+        count = np.diff([0, *known.searchsorted(axis.edges, side="right"), len(known), len(values)])
+        bins = np.empty(len(values), dtype=np.min_scalar_type(len(count) - 1))
+        bins[order] = np.arange(len(count)).repeat(count)
         value = np.bincount(bins, values, len(count))[:-1] / np.maximum(count[:-1], 1)
         if len(known):
             low, high = (float(known[i]) for i in (len(known) // 100, -1 - len(known) // 100))
@@ -117,8 +120,8 @@ def relevance(column: BinnedFeature, weight: Floats, xty: Floats, rows: Ints | s
 
     `xty` is a centred target times its `weight`, the inverse of its variance.
     """
-    mass, total = column.total(weight, rows), column.total(xty, rows)
-    lines = column.lines
+    bins, lines = column.bins[rows].astype(np.intp), column.lines
+    mass, total = (np.bincount(bins, sums, len(column.share)) for sums in (weight, xty))
     straight = (lines @ total) ** 2 / (lines**2 @ mass + 1)
     if not column.is_category:
         sixth = np.append((column.rank * 6).astype(np.intp), 6)

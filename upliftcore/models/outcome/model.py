@@ -104,11 +104,11 @@ def fit_outcome(training: Training) -> OutcomeFit:
 
     def fit(learn: Bools, links: tuple[Link, ...], rounds: int | None) -> tuple[Link, Surface, Surface]:
         rows = np.flatnonzero(learn)
-        additive = Additive(columns, list(rank_columns(columns, y, rows)), y, rows)
+        additive = Additive(columns, rank_columns(columns, y, rows), y, rows)
         indices = {link: additive.fit(link) for link in links}
         left = {link: y - inverse_link(link, indices[link].fitted(columns, n)).clip(y.min(), y.max()) for link in links}
         link = links[-1] if links[1:] and _clearly_better(left[links[-1]][~learn], left[links[0]][~learn]) else links[0]
-        strongest = {j: columns[j] for j in additive.ranked[:MAX_TREE_COLUMNS]}
+        strongest = {j: columns[j] for j in list(additive.ranked)[:MAX_TREE_COLUMNS]}
         correction = Surface.over(columns, 0, trees=boost(strongest, left[link], learn, rounds))
         before = left[link][~learn]
         if rounds is None and not _clearly_better(before - correction.fitted(columns, n)[~learn], before):
