@@ -1,13 +1,12 @@
-"""The default learner beside eight common ones, on campaigns with a known uplift and on two public tests.
+"""The default learner beside eight common ones, on campaigns with a known uplift.
 
-python -m benchmarks.accuracy [--seeds 5] [--further-seeds 3] [--data FOLDER] [--time-only]
+python -m benchmarks.accuracy [--seeds 5] [--further-seeds 3] [--time-only]
 """
 
 import argparse
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import polars as pl
@@ -15,19 +14,19 @@ from scipy.stats import gmean
 from tqdm import tqdm
 
 import upliftcore as uc
-from benchmarks.baselines import BASELINES, one_hot
-from benchmarks.worlds import BUILT_IN, FURTHER, draw
+from benchmarks.baselines import BASELINES, Recipe, one_hot
+from benchmarks.worlds import BUILT_IN, FURTHER, ROLES, draw
 from upliftcore.data.simulation import TRUTH
 from upliftcore.parallel import cores
 
 FRESH_CUSTOMERS = 50_000
 FRESH_SEEDS = 1000
 """Added to a campaign's seed to draw the customers that it is judged on."""
-PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-ROLES = ["treated", "outcome"]
 
 
-def fit(model: str, campaign: pl.DataFrame, seed: int) -> tuple[Callable[[pl.DataFrame], np.ndarray], float]:
+def fit(
+    model: str, campaign: pl.DataFrame, seed: int, recipes: dict[str, Recipe] = BASELINES
+) -> tuple[Callable[[pl.DataFrame], np.ndarray], float]:
     """A function from customers to uplift, and the seconds spent fitting. Only `auto` is charged for its encoding."""
     features = campaign.drop(ROLES)
     if model == "auto":
@@ -38,7 +37,7 @@ def fit(model: str, campaign: pl.DataFrame, seed: int) -> tuple[Callable[[pl.Dat
         return uc.fit_model(loaded, "auto", seed=seed).predict, time.perf_counter() - start
     x, t, y = one_hot(features), campaign["treated"].to_numpy(), campaign["outcome"].cast(pl.Float64).to_numpy()
     start = time.perf_counter()
-    predict = BASELINES[model](x, t, y, seed, cores())
+    predict = recipes[model](x, t, y, seed, cores())
     return lambda customers: predict(one_hot(customers, like=features)), time.perf_counter() - start
 
 
@@ -88,56 +87,10 @@ def report(title: str, results: pl.DataFrame, *, time_only: bool) -> None:
     print_table([heading, *worlds], ([model, *(f"{value:#.3g}" for value in of(model, measure))] for model in models))
 
 
-def public_campaigns(folder: Path) -> Iterator[tuple[str, pl.DataFrame]]:
-    def campaign(frame: pl.DataFrame, arm: str, offer: str, outcome: str, unused: list[str]) -> pl.DataFrame:
-        return frame.with_columns(treated=(pl.col(arm) == offer).cast(pl.Int8), outcome=outcome).drop(arm, *unused)
-
-    if (path := folder / "hillstrom.csv").exists():
-        emails = pl.read_csv(path, infer_schema_length=None)
-        for offer, outcome in (("Womens", "visit"), ("Mens", "visit"), ("Womens", "spend"), ("Mens", "spend")):
-            arms = emails.filter(pl.col("segment").is_in([f"{offer} E-Mail", "No E-Mail"]))
-            outcomes = ["visit", "conversion", "spend"]
-            yield f"Hillstrom, {offer}, {outcome}", campaign(arms, "segment", f"{offer} E-Mail", outcome, outcomes)
-    if (path := folder / "starbucks.csv").exists():
-        yield "Starbucks", campaign(pl.read_csv(path), "Promotion", "Yes", "purchase", ["ID", "purchase"])
-
-
-def held_out_gains(campaign: pl.DataFrame, folds: int = 5) -> dict[str, np.ndarray]:
-    """For each model, every customer's part in the area under its uplift curve, scored by a fit that left them out.
-
-    That area is the covariance of the transformed outcome with the rank of the score, here the rank within a fold.
-    """
-    t, y = campaign["treated"].to_numpy(), campaign["outcome"].to_numpy()
-    transformed = (y - y.mean()) * (t - t.mean()) / t.var()
-    fold = np.random.default_rng(0).permutation(len(y)) % folds
-    gains = {model: np.empty(len(y)) for model in ["auto", *BASELINES]}
-    for model, gain in gains.items():
-        for held in (fold == k for k in range(folds)):
-            predict, _ = fit(model, campaign.filter(~held), seed=1)
-            rank = (pl.Series(predict(campaign.filter(held).drop(ROLES))).rank().to_numpy() - 0.5) / held.sum()
-            gain[held] = (rank - 0.5) * (transformed[held] - transformed.mean())
-    return gains
-
-
-def compare_public(name: str, campaign: pl.DataFrame) -> list[str]:
-    def estimate(parts: np.ndarray) -> str:
-        return f"{1000 * parts.mean():.2f} ± {1000 * 1.96 * parts.std() / np.sqrt(len(parts)):.2f}"
-
-    gains = held_out_gains(campaign)
-    best = max(BASELINES, key=lambda model: gains[model].mean())
-    return [
-        name,
-        *map(estimate, (gains["auto"], gains["DR"], gains[best])),
-        best,
-        estimate(gains["auto"] - gains[best]),
-    ]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--further-seeds", type=int, default=3)
-    parser.add_argument("--data", type=Path, default=PUBLIC_DATA, help="holds hillstrom.csv and starbucks.csv")
     parser.add_argument("--time-only", action="store_true", help="time auto and DR on the built-in worlds")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", module="sklearn|econml|causalml")
@@ -152,11 +105,6 @@ def main() -> None:
         return
     further = grade(FURTHER, models, options.further_seeds)
     report(f"Further worlds, seeds 1 to {options.further_seeds}", further, time_only=False)
-    if rows := [compare_public(*public) for public in public_campaigns(options.data)]:
-        print("\n## Public tests: held-out area under the uplift curve, per 1,000 customers, with 95% intervals")
-        print_table(["Test", "auto", "DR", "Best baseline", "Which", "auto less the best"], rows)
-    else:
-        print(f"\nNo public tests were found in {options.data}.")
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def one_hot(features: pl.DataFrame, like: pl.DataFrame | None = None) -> np.ndar
         if known.dtype == pl.String:
             columns += [column.eq_missing(label) for label in known.drop_nulls().unique().sort()]
         else:
-            columns += [column.fill_null(known.mean()), column.is_null()] if known.has_nulls() else [column]
+            columns += [column.fill_null(known.mean()), *[column.is_null()] * known.has_nulls()]
     return features.select(column.cast(pl.Float64).alias(str(j)) for j, column in enumerate(columns)).to_numpy()
 
 

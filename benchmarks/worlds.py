@@ -9,6 +9,8 @@ from scipy.special import expit
 
 from upliftcore.data.simulation import TRUTH, simulate
 
+ROLES = ["treated", "outcome"]
+
 
 def _campaign(features: dict, treated: np.ndarray, outcome: np.ndarray, uplift: np.ndarray) -> pl.DataFrame:
     return pl.DataFrame(features | {"treated": treated, "outcome": outcome, TRUTH: uplift})
@@ -96,6 +98,32 @@ def wide(rng: Generator, n: int) -> pl.DataFrame:
     return _campaign(_numbered(x), treated, usual + treated * uplift + rng.normal(0, 20, n), uplift)
 
 
+def intricate(rng: Generator, n: int) -> pl.DataFrame:
+    """A dozen overlapping rules of two to four conditions, all plain to see. The noise triples along one column."""
+    fixed, x, uplift = np.random.default_rng(2), rng.normal(size=(n, 15)), np.zeros(n)
+    for size in [2, 3, 3, 4] * 3:
+        sides = x[:, fixed.choice(14, size, replace=False)] * fixed.choice([-1, 1], size)
+        uplift += fixed.normal(0, 15) * (sides > fixed.normal(-0.2, 0.4, size)).all(axis=1)
+    treated, noise = rng.binomial(1, 0.5, n), rng.normal(0, np.where(x[:, 14] > 0.5, 24, 8))
+    return _campaign(_numbered(x), treated, 100 + 8 * x[:, 0] + treated * uplift + noise, uplift)
+
+
+def whales(rng: Generator, n: int) -> pl.DataFrame:
+    """One order in 500 is a trade order, dozens of times the usual size."""
+    x, treated = rng.normal(size=(n, 10)), rng.binomial(1, 0.5, n)
+    uplift = 4 + 5 * np.tanh(x[:, 1]) + 6 * (x[:, 2] > 0.5)
+    trade = (rng.random(n) < 0.002) * rng.exponential(1500, n)
+    return _campaign(_numbered(x), treated, rng.gamma(6, 10 * np.exp(0.2 * x[:, 0])) + treated * uplift + trade, uplift)
+
+
+def _flat(outcome: Callable[[Generator, int], np.ndarray], share: float) -> Callable[[Generator, int], pl.DataFrame]:
+    def world(rng: Generator, n: int) -> pl.DataFrame:
+        features = _numbered(rng.normal(size=(n, 4))) | {f"count{j}": rng.geometric(0.5, n) for j in range(4)}
+        return _campaign(features, rng.binomial(1, share, n), outcome(rng, n), np.zeros(n))
+
+    return world
+
+
 BUILT_IN = {
     "coupon": 20_000,
     "coupon_small": 2_000,
@@ -114,12 +142,21 @@ FURTHER: dict[str, tuple[Callable[[Generator, int], pl.DataFrame], int]] = {
     "proportional": (proportional, 20_000),
     "renewals": (renewals, 15_000),
     "wide": (wide, 5_000),
+    "intricate": (intricate, 30_000),
+    "whales": (whales, 10_000),
 }
+
+FLAT = {
+    "few_buyers": (_flat(lambda rng, n: rng.binomial(1, 0.005, n), 0.9), 10_000),
+    "huge_baskets": (_flat(lambda rng, n: rng.lognormal(0, 1.8, n), 0.5), 2_000),
+    "tiny_holdout": (_flat(lambda rng, n: rng.poisson(0.3, n), 0.98), 600),
+}
+"""The offer does nothing, and the noise invites a model to think otherwise."""
 
 
 def draw(name: str, seed: int, n: int | None = None) -> pl.DataFrame:
     """Features, `treated`, `outcome` and the true uplift."""
     if name in BUILT_IN:
         return simulate(name, n or BUILT_IN[name], seed)
-    world, usual = FURTHER[name]
+    world, usual = (FURTHER | FLAT)[name]
     return world(np.random.default_rng(seed), n or usual)
