@@ -18,7 +18,7 @@ from scipy.stats import gmean
 from benchmarks import public
 from benchmarks.accuracy import FRESH_SEEDS, print_table
 from benchmarks.real import BLACK_BOXES, REAL, split
-from benchmarks.worlds import BUILT_IN, FLAT, FURTHER, ROLES, draw
+from benchmarks.worlds import BUILT_IN, EXTREME, FLAT, FURTHER, ROLES, draw
 from upliftcore.data.simulation import TRUTH
 from upliftcore.models.auto import AutoModel
 from upliftcore.models.auto.contrast import Contrast
@@ -86,7 +86,7 @@ def main() -> None:
     options = parser.parse_args()
     warnings.filterwarnings("ignore", module="sklearn")
 
-    seeds, worlds = range(1, 5 * options.seeds + 1), [*BUILT_IN, *FURTHER]
+    seeds, worlds = range(1, 5 * options.seeds + 1), [*BUILT_IN, *FURTHER, *EXTREME]
     tests = [(load(options.data), rows) for name, (load, rows) in (REAL | BLACK_BOXES).items() if name not in TOO_FAINT]
     suites = (
         [[simulated(world, seed) for seed in seeds[: options.seeds]] for world in worlds],

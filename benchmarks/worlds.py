@@ -142,9 +142,10 @@ FURTHER: dict[str, tuple[Callable[[Generator, int], pl.DataFrame], int]] = {
     "proportional": (proportional, 20_000),
     "renewals": (renewals, 15_000),
     "wide": (wide, 5_000),
-    "intricate": (intricate, 30_000),
-    "whales": (whales, 10_000),
 }
+
+EXTREME = {"intricate": (intricate, 30_000), "whales": (whales, 10_000)}
+"""For the parts of the default learner that no ordinary campaign calls on."""
 
 FLAT = {
     "few_buyers": (_flat(lambda rng, n: rng.binomial(1, 0.005, n), 0.9), 10_000),
@@ -158,5 +159,5 @@ def draw(name: str, seed: int, n: int | None = None) -> pl.DataFrame:
     """Features, `treated`, `outcome` and the true uplift."""
     if name in BUILT_IN:
         return simulate(name, n or BUILT_IN[name], seed)
-    world, usual = (FURTHER | FLAT)[name]
+    world, usual = (FURTHER | EXTREME | FLAT)[name]
     return world(np.random.default_rng(seed), n or usual)

@@ -121,7 +121,7 @@ def relevance(column: BinnedFeature, weight: Floats, xty: Floats, rows: Ints | s
     `xty` is a centred target times its `weight`, the inverse of its variance.
     """
     bins, lines = column.bins[rows].astype(np.intp), column.lines
-    mass, total = (np.bincount(bins, sums, len(column.share)) for sums in (weight, xty))
+    mass, total = (np.bincount(bins, sums, len(column.share)).astype(np.float64) for sums in (weight, xty))
     straight = (lines @ total) ** 2 / (lines**2 @ mass + 1)
     if not column.is_category:
         sixth = np.append((column.rank * 6).astype(np.intp), 6)
