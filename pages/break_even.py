@@ -60,6 +60,7 @@ def page() -> None:
                 money_sentences.simpler_plan(chosen),
                 money_sentences.spending(chosen),
             )
+            text.alert("info", money_sentences.other_offers(chosen))
             text.alert("info", money_sentences.unproven(chosen))
         outcomes.harms(dataset, chosen)
         state.caveats(comparison)

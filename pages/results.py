@@ -110,6 +110,9 @@ with body:
     if result is not None:
         with headline:
             text.answer(words.headline(result))
+    if wanted := bool(result and result.unmeasured):
+        follow_up.other_results(workspace, policy)
+    if result is not None:
         show(result)
     follow_up.how_read(workspace, policy, result)
     stage = result is not None, len(dataset.waves) if dataset else 0
@@ -125,6 +128,8 @@ if dataset and follow_up.scenario_of(dataset) and workspace.saved_model is None 
             follow_up.simulate_month(workspace, dataset, policy)
         st.rerun()
 follow_up.files(workspace, policy)
+if follow_up.OTHERS in workspace.lists and not wanted:
+    follow_up.other_results(workspace, policy)
 if workspace.saved_model is None:
     with st.expander("Was the list made by a saved model?"):
         uploads.model_uploader()

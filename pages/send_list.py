@@ -90,7 +90,7 @@ if decision is None:
     st.page_link("pages/break_even.py", label="Set your costs on Break-even", icon=":material/arrow_forward:")
 else:
     text.caption("From the test:", money_sentences.decision(decision), money_sentences.model_choice(decision))
-    outcomes.harms(dataset, decision)
+    outcomes.harms_in_the_test(decision)
     source = dataset.view("source", SOURCES[0])
     if dataset.waves or (
         can_score

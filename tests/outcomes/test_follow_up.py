@@ -1,6 +1,6 @@
 """What a list earned, where its promise was net of a priced outcome."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
@@ -40,6 +40,31 @@ def test_results_that_lack_it_are_not_set_against_the_promise(buyers_only):
     assert "cannot be compared" in words.headline(result) and words.headline(result) in words.as_text(result)
     assert result.deciles["promised"].is_null().all() and not result.wave("March").earned.known
     assert words.as_dict(result)["gap"]["value"] is None and "cannot be compared" in words.follow_up_report(result)
+
+
+@pytest.mark.parametrize("form", ["IDs", "dated", "everyone"])
+def test_a_second_file_can_say_who_unsubscribed(form):
+    model, made, results = sent()
+    left = results.filter(unsubscribed=1).select("customer_id")
+    more = {
+        "IDs": pl.concat([left, left.head(9)]).rename({"customer_id": "who"}),
+        "dated": left.with_columns(unsubscribed=pl.date(2026, 3, 4)),
+        "everyone": results.drop("spend").reverse(),
+    }[form]
+    buyers = results.filter(pl.col("spend") > 0).drop("unsubscribed")
+    measure = partial(uc.follow_up, model, made, buyers, missing="zero", other_results=more)
+    if form == "IDs":
+        with pytest.raises(uc.Question, match="Who are they"):
+            measure()
+    result, whole = measure(rows_are="unsubscribed"), uc.follow_up(model, made, results)
+    assert (result.earned, result.verdict) == (whole.earned, "in line")
+    assert result.wave("March").frame["unsubscribed"].sum() == left.height
+
+
+def test_a_second_file_from_before_the_send_is_refused():
+    model, made, results = sent()
+    with pytest.raises(uc.InputError, match="from before the send"):
+        uc.follow_up(model, made, results.drop("unsubscribed"), other_results=TODAY.with_columns(unsubscribed=0))
 
 
 def test_a_wave_keeps_the_outcome_from_the_results_and_not_the_status_before():

@@ -36,6 +36,29 @@ def test_outcomes_are_found_unless_the_analyst_says_which():
     assert none.other_outcomes == {} and "unsubscribed" not in none.features
 
 
+def test_unsubscribes_that_the_offer_does_not_move_are_no_feature_and_still_keep_people_off_lists():
+    frame = FRAME.with_columns(unsubscribed=pl.int_range(2000) % 25 == 0)
+    analysis = uc.Analysis(
+        frame, uc.Settings(fitting=uc.Fitting(("auto",)), costs=uc.Costs(1, any_offer=uc.OfferCosts(0)))
+    )
+    assert (analysis.campaign().features, list(analysis.campaign().others)) == (
+        ["keen", "touchy", "age"],
+        ["unsubscribed"],
+    )
+    assert analysis.own_list().counts["do not contact"] == 80
+
+
+def test_opt_outs_who_were_kept_from_the_offer_are_not_taken_for_an_outcome():
+    frame = FRAME.with_columns(unsubscribed=pl.int_range(2000) % pl.when(group="control").then(5).otherwise(50) == 0)
+    with pytest.raises(uc.Question, match="unsubscribed"):
+        uc.load_campaign(frame)
+
+
+def test_spend_keeps_its_currency_when_it_is_not_the_outcome():
+    frame = FRAME.with_columns(spend=pl.format("€{}", "spend"))
+    assert uc.load_campaign(frame.write_csv().encode(), outcome="unsubscribed").trial.currency() == "€"
+
+
 def test_hillstrom_needs_no_hunting():
     campaign = uc.load_campaign(public_file("hillstrom.csv"), outcome="spend")
     assert list(campaign.other_outcomes) == ["visit", "conversion"]

@@ -29,6 +29,8 @@ _OF_THE_RESULTS = ("sent_on", "days", "exported_on")
     multiple=True,
     help="The file that was scored, or each of its exports. It narrows the ranges.",
 )
+@click.option("--other-results", help="A file of the other outcomes that RESULTS lacks, such as who unsubscribed.")
+@click.option("--rows-are", help="The priced outcome that everyone in that file did, if it has no column for it.")
 @as_of
 @click.option("--report", "page", help="An HTML page to write.")
 @cover
@@ -51,7 +53,8 @@ def follow_up(
     model: str, sent_list: str, results: str, scored: tuple[str, ...], page: str | None, as_json: bool, **given: Any
 ) -> None:
     """Measure what a list earned against its promise, from the model, the list's full record and the results."""
-    check_outputs([model, sent_list, results, *scored], [page])
+    more = given.pop("other_results")
+    check_outputs([model, sent_list, results, *scored, *filter(None, [more])], [page])
     title, note = given.pop("title"), given.pop("note")
     choices = {name: value for name, value in said(given).items() if value is not False or name == "day_first"}
     policy, customers = load_model(model), None
@@ -62,7 +65,7 @@ def follow_up(
     if isinstance(customers, Assembled) and "sent_on" not in choices:  # the options for orders were for these alone
         unused = vars(ExportChoices()).keys() - {"ids", *_OF_THE_RESULTS}
         choices = {name: value for name, value in choices.items() if name not in unused}
-    result = following.follow_up(policy, sent_list, results, customers, **choices)
+    result = following.follow_up(policy, sent_list, results, customers, other_results=more, **choices)
     if page:
         write_bytes(report.follow_up_report(result, title=title, note=note).encode(), page)
     click.echo(json.dumps(report.as_dict(result), indent=2) if as_json else report.as_text(result))

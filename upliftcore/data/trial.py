@@ -136,9 +136,10 @@ class Trial:
         return self.offers[int(np.bincount(self.arm, minlength=len(self.arms))[1:].argmax())]
 
     def currency(self, value_column: str | None = None) -> str:
-        """The one that the outcome, or each customer's value, was typed in; or else the offers', or else dollars."""
+        """The one that the outcome, or each customer's value, was typed in; or else the offers' or another column's."""
         stated = (one.unit for one in self.amounts.values() if one.unit not in (None, "%"))
-        return self.table.currency(value_column or self.outcome) or next(stated, None) or "$"
+        anywhere = filter(None, map(self.table.currency, self.table.units))
+        return self.table.currency(value_column or self.outcome) or next(stated, None) or next(anywhere, "$")
 
     def bought(self, y: Floats) -> Bools:
         """Who could have used a coupon: those who bought or, where the outcome is churn, those who stayed."""

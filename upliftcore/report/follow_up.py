@@ -92,8 +92,12 @@ def side_effects(result: FollowUp) -> str:
     units, prices, said = units_of(result), result.policy.economics.prices, []
     for name, total in result.side_effects.items():
         if total.known and (total.clear or name in prices):
-            price = f", at {units.money.exact(prices[name])} each, which is counted" if name in prices else ""
-            said.append(f"In {quoted(name)} the list brought {more(total, replace(units, kind='count'))}{price}.")
+            price = (
+                f" At {units.money.exact(prices[name])} each, that is counted in what it earned."
+                if name in prices
+                else ""
+            )
+            said.append(f"In {quoted(name)} the list brought {more(total, replace(units, kind='count'))}.{price}")
     return " ".join(said)
 
 
@@ -125,7 +129,10 @@ def advice(result: FollowUp) -> str:
     if result.advice == "stop":
         return "Stop: the list lost money, and no group on it clearly paid. Test a new offer before sending again."
     if result.unmeasured:
-        return f"Add {listed(result.unmeasured)} to the results, for every customer on the list, to check the promise."
+        return (
+            f"To check the promise, give a second file of the customers with {listed(result.unmeasured)} over the same "
+            "days, those held back included. A list of their IDs will do."
+        )
     if result.advice == "retrain":
         return "Retrain: add these results to the earlier tests, and make the next list from the new model."
     if result.verdict == "too early to tell":
@@ -156,7 +163,7 @@ def _breakdown(result: FollowUp, by: str) -> Sheet:
         sheet.text(by.capitalize(), table[by].cast(pl.String)),
         sheet.count("Sent", table["sent"]),
         sheet.count("Not sent", table["control"], "They had the same chance of the offer, and are the comparison."),
-        *_promised_and_earned(table, money),
+        *_promised_and_earned(table, money)[bool(result.unmeasured) :],
         sheet.text("Verdict", table["verdict"], "Whether these sends made a profit.", tight=True),
     ]
     return Sheet(columns)
@@ -167,7 +174,8 @@ def breakdown_note(result: FollowUp) -> str:
     fixed = result.policy.economics.fixed_cost
     before = f", before the fixed cost of {units_of(result).money.exact(fixed)}" if fixed else ""
     thin = " One with too few to compare counts at its neighbours' rate." * result.deciles["earned"].has_nulls()
-    return f"The deciles add up to the totals{before}.{thin}"
+    gross = f" They are before the cost of {listed(result.unmeasured)}." if result.unmeasured else ""
+    return f"The deciles add up to the totals{before}.{gross}{thin}"
 
 
 def months(waves: Sequence[Wave], money: Unit, recency: Sequence[float] = ()) -> Sheet:
@@ -216,7 +224,7 @@ def _promised_and_earned(table: pl.DataFrame, money: Unit) -> list[SheetColumn]:
 def as_text(result: FollowUp) -> str:
     """For a terminal."""
     tables, account = [one.plain() for one in breakdowns(result)], "\n".join([*details(result), *notes(result)])
-    ending = "\n".join([*why(result), advice(result)])
+    ending = "\n".join([*why(result), advice(result) + " (--other-results)" * bool(result.unmeasured)])
     return "\n\n".join([headline(result), account, *tables, breakdown_note(result), ending])
 
 

@@ -205,8 +205,10 @@ def net_profit(decision: Decision) -> str | None:
         return None
     costs, places = [_charge(one, decision) for one in priced], _places(decision)
     each = [
-        f"The list moves {one.moving}. That is {more(one['total'], one.units)}, which at "
-        f"{unit.exact(one.number('price'))} each {'saves' if cost < 0 else 'costs'} {unit.bare(abs(cost), places)}."
+        f"The list moves {one.moving}. That is {more(one['total'], one.units)}, which {_costing(one, cost, decision)}."
+        if one["change"].clear
+        else f"The list has no clear effect on {quoted(one.units.outcome)}: {more(one['total'], one.units)}. "
+        f"Counted as measured, that {_costing(one, cost, decision)}."
         for one, cost in zip(priced, costs, strict=True)
     ]
     net = round(profit.value, unit.places_for(profit))
@@ -214,10 +216,16 @@ def net_profit(decision: Decision) -> str | None:
     return f"{' '.join(each)} Its profit is {before} before that, and {after} after."
 
 
-def harms(decision: Decision) -> list[str]:
+def _costing(effect: _Effect, cost: float, decision: Decision) -> str:
+    unit = money(decision.economics.currency)
+    price, total = unit.exact(effect.number("price")), unit.bare(abs(cost), _places(decision))
+    return f"at {price} each {'saves' if cost < 0 else 'costs'} {total}"
+
+
+def harms(decision: Decision, whose: str = "The list") -> list[str]:
     """A warning for each outcome that the list clearly makes worse, and that the profit does not allow for."""
     return [
-        f"The list {'raises' if one['change'].value > 0 else 'lowers'} {one.moving} among those who get the offer. "
+        f"{whose} {'raises' if one['change'].value > 0 else 'lowers'} {one.moving} among those who get the offer. "
         f"That is {more(one['total'], one.units)}, and the profit does not count it.{_limit(one, decision)}"
         for one in _of_list(decision)
         if one.row["verdict"] == "harm" and not one.row["price"]

@@ -228,6 +228,7 @@ class FollowUpV1(Part, frozen=True):
     ids: Literal["exact", "loose"] | None = None
     accept_scores: bool = False
     accept_day: bool = False
+    rows_are: str | None = None
 
 
 class SettingsV1(Part, frozen=True):

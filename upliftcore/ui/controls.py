@@ -53,9 +53,12 @@ def bind(
     bound = STORE.open(browser_token()).bound
     bound[name] = setting
 
+    # A browser reports a choice by its wording. If that has changed since, Streamlit hands on the wording itself.
+    allowed = [*options["options"], None] if widget in (st.selectbox, st.radio) else None
+
     def changed() -> None:
-        if st.session_state.get(name) == turn and name in bound:
-            new = st.session_state[key]
+        new = st.session_state.get(key)
+        if st.session_state.get(name) == turn and name in bound and (allowed is None or new in allowed):
             bound[name].set(new if scale == 1 or new is None else round(new / scale, 12))
 
     if widget in (st.checkbox, st.toggle):

@@ -42,6 +42,30 @@ _STYLE = """
 @keyframes uc-not-yet { from, to { pointer-events: none; } }
 [class*="st-key-once"] button { animation: uc-not-yet .6s; }
 """
+# Leaving a box sends its value, and a change of page straight after that cancels the run that would have stored it.
+_KEEP_TYPING = """
+if (!window.keepsTyping) {
+  window.keepsTyping = true;
+  let typed = false, left = -Infinity;
+  document.addEventListener("input", () => { typed = true; }, true);
+  document.addEventListener("focusout", () => { if (typed) left = performance.now(); typed = false; }, true);
+  document.addEventListener("click", event => {
+    const link = event.target.closest("[data-testid=stSidebarNavLink], [data-testid=stPageLink-NavLink]");
+    if (!link || !event.isTrusted || event.ctrlKey || event.metaKey || performance.now() - left > 1000) return;
+    event.preventDefault();
+    event.stopPropagation();
+    const start = performance.now();
+    let ran = false;
+    const waiting = setInterval(() => {
+      const still = document.querySelector("[data-test-script-state=notRunning]");
+      ran ||= !still;
+      if (!(ran && still) && performance.now() - start < (ran ? 2000 : 700)) return;
+      clearInterval(waiting);
+      [link, ...document.links].find(one => one.isConnected && one.href === link.href)?.click();
+    }, 20);
+  }, true);
+}
+"""
 
 
 @cache
@@ -59,6 +83,7 @@ def configure() -> None:
 def show(page: st.Page) -> None:
     st.html(f"<style>{_STYLE}{sheet.STYLE}</style>")
     downloads.prepare()
+    text.script(_KEEP_TYPING)
     _redraw_on_reconnecting()
     uploads.receive()
     opening.arrive()

@@ -7,6 +7,8 @@ from click.testing import CliRunner
 
 import upliftcore as uc
 from upliftcore.cli import commands
+from upliftcore.data.trial import Roles
+from upliftcore.report.report import Report
 from upliftcore.report.words import offer_sentences
 from upliftcore.storage.saved_model import model_bytes
 
@@ -66,6 +68,15 @@ def test_a_labels_minimum_spend_is_applied_and_saved():
     assert uc.label_costs(analysis.campaign(), uc.Economics(0.3))["£10 off £50"].minimum_spend == 50
     counted = analysis_of(trial_of("£10 off £50", outcome="bought"))
     assert "not applied" in offer_sentences.label_costs(counted)["£10 off £50"]
+
+
+def test_a_decision_on_one_offer_names_it_and_the_others():
+    frame, costs = trial_of("10% off", "90% off"), uc.Costs(0.3, label_costs=True)
+    report = Report.of(
+        uc.Analysis(frame, uc.Settings(roles=Roles(offer="90% off"), fitting=uc.Fitting(("auto",)), costs=costs))
+    )
+    assert report.headline.startswith('Send "90% off" to nobody')
+    assert 'This weighs only "90% off". The test also had "10% off", which may pay better.' in report.warnings
 
 
 def test_bare_amounts_of_two_kinds_are_arms():

@@ -10,7 +10,7 @@ from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.data.checks.binning import as_bins, as_numbers, explained, gap_z
 from upliftcore.data.checks.containing import includes_outcome
 from upliftcore.data.design.names import is_a_response
-from upliftcore.data.guessing import PREDATES, named_after_send, words
+from upliftcore.data.guessing import PREDATES, guess_lower_is_better, named_after_send, words
 
 _CHANCE = 1e-5  # per column and sign, so that even a wide table rarely has a false suspect
 _MOVED = 4.26  # standard errors, for that chance
@@ -58,6 +58,10 @@ class LeakScreen:
             return "Every buyer has it, so it is probably a step on the way to buying, or part of the outcome."
         if is_a_response(title) and any(self._gap(filled, offer) > _MOVED for offer in self._arms[1:]):
             return "It is higher with an offer, and its name says that it came after the send."
+        # Opt-outs who were kept from the offer would make a harm lower with it. That is for the check against the arm.
+        harm = is_a_response(title) and guess_lower_is_better(title) and not named_after_send(title)
+        if harm and min((self._gap(filled, offer) for offer in self._offers), default=-np.inf) > -2.58:
+            return "Its name says that it may have come after the send."
         return "Its name says that it came after the send." if named_after_send(title) else None
 
     def _gap(self, filled: Floats, offer: Bools) -> float:
@@ -90,6 +94,10 @@ class LeakScreen:
             return []
         count = int(self.arm.max()) + 1
         return [self.arm == arm for arm in range(1 if count == 2 else count)]
+
+    @property
+    def _offers(self) -> list[Bools]:
+        return self._arms[1:] or [~control for control in self._arms]
 
     @cached_property
     def _shares(self) -> Floats:

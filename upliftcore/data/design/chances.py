@@ -113,7 +113,8 @@ def _known(trial: Trial, offers: tuple[str, ...], given: str | Mapping[str, str]
             f"the first in row {row}. It must be the chance of getting the offer, for the control group too."
         )
     known = replace(flip, basis="known", chance=chance, columns=tuple(names))
-    known = known.without(chance.min(axis=0) < _ROUNDING, f"who had no chance of one arm, by {listed(names)}")
+    who = f"who had no chance of the offer, or no chance of going without, by {listed(names)}"
+    known = known.without(chance.min(axis=0) < _ROUNDING, who)
     known = replace(known, chance=known.chance / known.chance.sum(axis=0))
     for offer in range(1, len(offers) + 1):
         _require_fit(known.of_pair(offer), names, offers[offer - 1])

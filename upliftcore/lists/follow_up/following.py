@@ -13,6 +13,7 @@ from upliftcore.data.exports.table import Assembled
 from upliftcore.errors import InputError, Question
 from upliftcore.lists.building import SendList
 from upliftcore.lists.follow_up.options import FollowUpOptions
+from upliftcore.lists.follow_up.other_results import with_other_results
 from upliftcore.lists.follow_up.record import KINDS, Record, read_record, unzipped
 from upliftcore.lists.follow_up.result import FollowUp
 from upliftcore.lists.follow_up.results import read_results
@@ -32,13 +33,20 @@ class EarlySend(InputError):
 
 
 def follow_up(
-    policy: Policy, sent_list: SendList | Source, results: Source, customers: Source | None = None, **choices: Any
+    policy: Policy,
+    sent_list: SendList | Source,
+    results: Source,
+    customers: Source | None = None,
+    *,
+    other_results: Source | None = None,
+    **choices: Any,
 ) -> FollowUp:
     """Measure what a list earned, against what it promised.
 
     `sent_list` is the full record, and `customers` is the file that was scored, which narrows the ranges and is needed
-    for retraining. `results` has a row per customer or, with `sent_on`, is an orders export. `choices` takes the fields
-    of `FollowUpOptions`, `ReadOptions` and, for orders, `ExportChoices`. See docs/follow-up.md.
+    for retraining. `results` has a row per customer or, with `sent_on`, is an orders export. `other_results` holds the
+    other outcomes that it lacks, such as who unsubscribed. `choices` takes the fields of `FollowUpOptions`,
+    `ReadOptions` and, for orders, `ExportChoices`. See docs/follow-up.md.
     """
     options, how, exports = sort_keywords(choices, "follow_up", FollowUpOptions, ReadOptions, ExportChoices)
     record = read_record(
@@ -50,7 +58,8 @@ def follow_up(
     else:
         happened = read_table(results, ReadOptions(**how))
     scored = None if customers is None else policy.scorer.read(customers, ReadOptions(**how), policy.kinds)
-    return measure_list(policy, record, happened, scored, FollowUpOptions(**options))
+    more = None if other_results is None else read_table(other_results, replace(ReadOptions(**how), sheet=None))
+    return measure_list(policy, record, happened, scored, FollowUpOptions(**options), more)
 
 
 def orders_of(policy: Policy, record: Record, orders: Source) -> Exports:
@@ -73,13 +82,20 @@ def usual_days(policy: Policy) -> int:
 
 
 def measure_list(
-    policy: Policy, record: Record, results: Table, customers: Table | None, options: FollowUpOptions
+    policy: Policy,
+    record: Record,
+    results: Table,
+    customers: Table | None,
+    options: FollowUpOptions,
+    other_results: Table | None = None,
 ) -> FollowUp:
     """`follow_up` for files that have been read."""
     check_policy(policy, record, options)
     if customers is None and (name := policy.economics.value_column):
         raise InputError(f"Profit depends on each customer's {quoted(name)}. Give the file that was scored, too.")
     outcomes = read_results(record, results, policy.scorer, options)
+    if other_results is not None:
+        outcomes = with_other_results(outcomes, record, other_results, policy, options)
     scored = None if customers is None else read_scored(policy, record, customers, options)
     result = FollowUp(policy, record, outcomes, scored)
     if isinstance(results, Assembled) and (sent_on := results.choices.sent_on):

@@ -29,6 +29,8 @@ class FollowUpOptions:
     """Says that the model and the customers are those that made the list, though they do not give its scores."""
     accept_day: bool = False
     """Says that the day of the send is right, though there are signs of an earlier one."""
+    rows_are: str | None = None
+    """The priced outcome that everyone in the other results did, where those have no column for it."""
 
     def __post_init__(self) -> None:
         for name, allowed in _ANSWERS.items():

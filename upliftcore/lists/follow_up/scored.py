@@ -104,8 +104,8 @@ def check_policy(policy: Policy, record: Record, options: FollowUpOptions) -> No
     differing = comparable and np.mean(decile != sent["decile"].to_numpy()) > _OTHER_DECILES
     if differing and not options.accept_scores and not _is_own_list(record):
         raise Question(
-            "The list's deciles are not this model's, so another model seems to have made it, or this one before it "
-            "was retrained. The promise would be wrong. Use the model that made the list.",
+            "The list's deciles are not this model's, so another model seems to have made it, or this one with other "
+            "costs or before it was retrained. The promise would be wrong. Use the model and costs that made the list.",
             option="accept_scores",
             choices={"It is the right model: go on": True},
         )

@@ -35,6 +35,7 @@ def _pairs(table: pl.DataFrame, across: str, names: Sequence[str], title: str, m
             "hovertemplate": "%{y}",
         }
         for name, colour in (("promised", PALE), ("earned", BLUE))
+        if table[name].count()
     ]
     room = max(0, 4 - len(names)) / 2  # or a single pair of bars would fill the chart
     sides = [-0.5 - room, len(names) - 0.5 + room]

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from upliftcore.data.campaign import usable_offers
 from upliftcore.decision.economics import Economics
 from upliftcore.decision.recommendation import Decision
 from upliftcore.decision.sliders import usual_margin
 from upliftcore.evaluation.comparison import Comparison
 from upliftcore.metrics.estimate import Z95, Estimate
-from upliftcore.reading.wording import counted, joined
+from upliftcore.reading.wording import counted, joined, listed
 from upliftcore.report.units import PERCENT, Unit, Units, money, percent
 from upliftcore.report.words.design_sentences import no_fair_comparison
 from upliftcore.report.words.sentences import capital, model_name, offer_name
@@ -35,10 +36,25 @@ def decision(chosen: Decision) -> str:
             "fixed cost": "the best list is not expected to cover the fixed cost",
             "measured loss": "the model's list clearly lost money in the test",
         }[chosen.why_nobody]
-        return f"Send to nobody: {reason}. As for sending to everyone, {_earning(chosen.everyone.times(base), unit)}."
+        everyone = _earning(chosen.everyone.times(base), unit)
+        return f"Send {_only(chosen)}to nobody: {reason}. As for sending to everyone, {everyone}."
     profit = chosen.profit.times(base)
     why = " The model expects it to pay, and a loss of that size could be chance." * (profit.value < 0)
     return f"Send {_whom(chosen)}: {_earning(profit, unit)}.{why}{_against(chosen, unit)}"
+
+
+def _only(chosen: Decision) -> str:
+    """The offer's name, if it is decided on alone though the test had others."""
+    campaign = chosen.comparison.campaign
+    return f'"{campaign.offer}" ' * (len(chosen.terms) == 1 < len(campaign.trial.offers))
+
+
+def other_offers(chosen: Decision) -> str | None:
+    """That the decision has not looked at the test's other offers."""
+    campaign = chosen.comparison.campaign
+    if not _only(chosen) or not (others := [one for one in usable_offers(campaign.trial) if one != campaign.offer]):
+        return None
+    return f'This weighs only "{campaign.offer}". The test also had {listed(others)}, which may pay better.'
 
 
 def _whom(chosen: Decision) -> str:
@@ -47,11 +63,11 @@ def _whom(chosen: Decision) -> str:
         used = [(offer, share) for offer, share in chosen.shares.items() if share > 0]
     if len(used) > 1:
         return joined([f'"{offer}" to {percent(share)}' for offer, share in used]) + f" {count}"
-    what = f'"{used[0][0]}" ' if used else ""
+    what = f'"{used[0][0]}" ' if used else _only(chosen)
     if chosen.share == 1:
         return f"{what}to everyone {count}"
     if not chosen.comparison.campaign.features and chosen.one_break_even:
-        return f"to as many as the cap allows, drawn at random {count}"
+        return f"{what}to as many as the cap allows, drawn at random {count}"
     return f"{what}to the top {percent(chosen.share)} {count}"
 
 
@@ -102,16 +118,18 @@ def model_choice(chosen: Decision) -> str | None:
         else f"{first} sends to nobody"
     )
     sentence = f"This uses the model that you chose, {model_name(chosen.comparison.primary)}; {theirs}."
-    if chosen.hindsight:
+    if _hindsight(chosen):
         sentence += (
             f" The winner of a contest looks better than it is, so {_hindsight(chosen)} is taken off its profit."
         )
     return sentence
 
 
-def _hindsight(chosen: Decision) -> str:
-    unit = money(chosen.economics.currency)
-    return unit.bare(chosen.hindsight * chosen.base, unit.places_for(chosen.profit.times(chosen.base)))
+def _hindsight(chosen: Decision) -> str | None:
+    """None if it rounds to nothing."""
+    unit, total = money(chosen.economics.currency), chosen.hindsight * chosen.base
+    places = unit.places_for(chosen.profit.times(chosen.base))
+    return unit.bare(total, places) if round(total, places) else None
 
 
 def spending(chosen: Decision) -> str | None:
@@ -135,7 +153,7 @@ def list_in_table(chosen: Decision) -> str | None:
         made = f", which makes {unit.bare(own, places)}" if whole and own is not None else ""
         rows.append(f"the best {percent(part)} of decile {whole + 1:.0f}{made}")
     less = ["the fixed cost"] * (chosen.economics.fixed_cost > 0)
-    less += [f"{_hindsight(chosen)} for choosing the model in hindsight"] if chosen.hindsight else []
+    less += [f"{_hindsight(chosen)} for choosing the model in hindsight"] if _hindsight(chosen) else []
     fixed = f" after {joined(less)}" if less else ""
     return (
         f"The list is {joined(rows)}. The whole list's profit{fixed} is {unit.show(chosen.profit.times(chosen.base))}."
@@ -222,8 +240,13 @@ def assumptions(offers: Sequence[str], terms: Sequence[Economics], kind: str) ->
         lines += _offer_terms(one, f' for "{offer}"' * (len(offers) > 1))
     extras = (("Fixed cost", economics.fixed_cost or None), ("Budget", economics.budget))
     lines += [f"{name}: {unit.exact(amount)}" for name, amount in extras if amount is not None]
-    lines += [f'Each "{name}" costs {unit.exact(price)}' for name, price in economics.prices.items()]
+    lines += prices(economics)
     return lines + ([f"At most {counted(economics.max_sends, 'send')}"] if economics.max_sends is not None else [])
+
+
+def prices(economics: Economics) -> list[str]:
+    """A line for each priced outcome."""
+    return [f'Each "{name}" costs {money(economics.currency).exact(one)}' for name, one in economics.prices.items()]
 
 
 def _offer_terms(economics: Economics, whose: str) -> list[str]:

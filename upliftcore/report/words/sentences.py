@@ -76,7 +76,7 @@ def arms(campaign: Campaign) -> str:
 
 def roles(campaign: Campaign) -> list[str]:
     """The test, its arms and its columns."""
-    left_out = [f'Left out "{name}". {why}' for name, why in campaign.left_out.items()]
+    left_out = [f'Left out "{name}". {why}' for name, why in campaign.left_out.items() if name not in campaign.others]
     return [
         how_it_was_run(campaign),
         arms(campaign),

@@ -19,6 +19,7 @@ from upliftcore.lists.follow_up.simulation import ONE_OFFER, simulate_send
 from upliftcore.lists.options import ListOptions
 from upliftcore.lists.policy import Policy
 from upliftcore.reading import Table
+from upliftcore.reading.wording import listed
 from upliftcore.report.words import export_sentences
 from upliftcore.ui import controls, text
 from upliftcore.ui.intake import exports, reading, simulator, uploads
@@ -28,6 +29,7 @@ from upliftcore.ui.session.store import SPENT, STORE, Workspace
 from upliftcore.ui.setting import Setting
 
 LIST, RESULTS, CUSTOMERS = SLOTS = ("sent list", "results", "scored customers")
+OTHERS = "other results"
 _DEMO_CUSTOMERS = 40_000
 
 
@@ -38,17 +40,32 @@ def files(workspace: Workspace, policy: Policy) -> None:
             if slot == CUSTOMERS:
                 uploads.list_uploader("The customers that were scored", slot, policy.kinds, policy.scorer.recipe)
             else:
-                label = "The list's full record" if slot == LIST else "What happened"
-                uploads.uploader(label, slot, partial(_take, workspace, slot))
-                uploads.show_refusal(slot)
-            if (upload := workspace.lists.get(slot)) is None:
-                text.caption(_needs(slot, policy))
-                continue
-            label = text.escape(f'Remove "{upload.name}"')
-            st.button(label, f"remove.{slot}", on_click=_remove, args=(workspace, slot), icon=":material/close:")
-            exports.of_today(upload)
-            if isinstance(upload.source, bytes):
-                reading.options(upload)
+                _uploader(workspace, slot, "The list's full record" if slot == LIST else "What happened")
+            _held(workspace, slot, policy)
+
+
+def other_results(workspace: Workspace, policy: Policy) -> None:
+    """A place for the priced outcomes that the results lack."""
+    names = listed(list(policy.economics.prices)) or "other outcomes"
+    with st.container(border=True):
+        _uploader(workspace, OTHERS, f"The customers with {names}")
+        _held(workspace, OTHERS, policy)
+
+
+def _uploader(workspace: Workspace, slot: str, label: str) -> None:
+    uploads.uploader(label, slot, partial(_take, workspace, slot))
+    uploads.show_refusal(slot)
+
+
+def _held(workspace: Workspace, slot: str, policy: Policy) -> None:
+    if (upload := workspace.lists.get(slot)) is None:
+        text.caption(_needs(slot, policy))
+        return
+    label = text.escape(f'Remove "{upload.name}"')
+    st.button(label, f"remove.{slot}", on_click=_remove, args=(workspace, slot), icon=":material/close:")
+    exports.of_today(upload)
+    if isinstance(upload.source, bytes):
+        reading.options(upload)
 
 
 def _remove(workspace: Workspace, *slots: str) -> None:
@@ -63,6 +80,7 @@ def _needs(slot: str, policy: Policy) -> str:
         LIST: "From Send list, with those who were held back: the zip file, or the full record in it.",
         RESULTS: f'A row per customer with their ID and "{policy.scorer.outcome}" {period}, or an orders export.',
         CUSTOMERS: "As they were before the send, unless they are still on Send list. Retraining needs them.",
+        OTHERS: f"Their IDs, {period}. Those who were held back count too.",
     }[slot]
 
 
@@ -73,6 +91,8 @@ def _take(workspace: Workspace, slot: str, name: str, data: bytes) -> None:
         _ = _record(upload) if slot == LIST else upload.table()
         STORE.admit(upload.nbytes, workspace.lists.get(slot))
     workspace.lists[slot] = upload
+    if slot == OTHERS and (results := workspace.lists.get(RESULTS)):  # that answer was about the file before
+        results.setting(lambda s: s.follow_up.rows_are).set(None)
 
 
 def _record(upload: Upload) -> Record:
@@ -91,6 +111,8 @@ def measured(workspace: Workspace, policy: Policy) -> FollowUp | None:
             record = _record(sent)
             asked = scored or results
             customers = exports.todays_table(scored, policy) if scored else None
+            asked = (others := workspace.lists.get(OTHERS)) or results
+            more = others.table() if others else None
             asked = results
             table, options = _happened(results, policy, record), results.settings.follow_up
             earlier = None if scored else _from_send_list(workspace, policy)
@@ -99,14 +121,14 @@ def measured(workspace: Workspace, policy: Policy) -> FollowUp | None:
                 if earlier is not None:  # it is used only if it gives the list's own scores
                     try:
                         strict = replace(options, accept_scores=False)
-                        return following.measure_list(policy, record, table, earlier, strict)
+                        return following.measure_list(policy, record, table, earlier, strict, more)
                     except following.EarlySend:
                         raise
                     except InputError:
                         pass
-                return following.measure_list(policy, record, table, customers, options)
+                return following.measure_list(policy, record, table, customers, options, more)
 
-            key = (Same(policy), Same(record), Same(table), Same(customers or earlier), options)
+            key = (Same(policy), Same(record), Same(table), Same(customers or earlier), Same(more), options)
             result = results.cached("follow-up", key, measure)
     except UndatedOrders as orders:
         asking = Question(orders.question.replace("(`sent_on`)", "below"), option="sent_on", answers=orders.answers)
@@ -193,7 +215,7 @@ def add_and_retrain(workspace: Workspace, dataset: Dataset, result: FollowUp) ->
     except InputError as error:
         workspace.refusals["wave"] = f"The results were not added. {error}"
         return
-    _remove(workspace, *SLOTS)
+    _remove(workspace, *SLOTS, OTHERS)
     if today := workspace.lists.get("customers"):  # or the same people would be held back again
         today.setting(lambda s: s.lists.seed).change(lambda seed: (seed + 1) % 2**31)
         table = _from_send_list(workspace, result.policy)

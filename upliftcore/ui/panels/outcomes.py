@@ -6,7 +6,7 @@ from upliftcore.analysis.column_roles import Role, with_role
 from upliftcore.data.campaign import Campaign
 from upliftcore.decision.recommendation import Decision
 from upliftcore.report import outcomes
-from upliftcore.report.words import glossary
+from upliftcore.report.words import glossary, money_sentences
 from upliftcore.ui import controls, text
 from upliftcore.ui.session.dataset import Dataset
 
@@ -27,6 +27,14 @@ def harms(dataset: Dataset, chosen: Decision | None) -> None:
         return
     text.say(outcomes.net_profit(chosen))
     for harm in outcomes.harms(chosen):
+        text.alert("warning", harm)
+
+
+def harms_in_the_test(chosen: Decision) -> None:
+    """For a page whose headline is about another list than the one that they were measured on."""
+    if prices := money_sentences.prices(chosen.economics):
+        text.caption(*(f"{line}." for line in prices), "The profit allows for that.")
+    for harm in outcomes.harms(chosen, "In the test, a list like this"):
         text.alert("warning", harm)
 
 
