@@ -110,7 +110,7 @@ with body:
     if result is not None:
         with headline:
             text.answer(words.headline(result))
-    if wanted := bool(result and result.unmeasured):
+    if wanted := (bool(result.unmeasured) if result else follow_up.OTHERS in workspace.lists):
         follow_up.other_results(workspace, policy)
     if result is not None:
         show(result)

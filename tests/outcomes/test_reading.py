@@ -59,6 +59,13 @@ def test_spend_keeps_its_currency_when_it_is_not_the_outcome():
     assert uc.load_campaign(frame.write_csv().encode(), outcome="unsubscribed").trial.currency() == "€"
 
 
+@pytest.mark.parametrize(
+    ("name", "sign"), [("Revenue (€)", "€"), ("spend_gbp", "£"), ("SPEND", "$"), ("NET SALES", "$")]
+)
+def test_a_currency_in_the_outcomes_name_counts(name, sign):
+    assert uc.load_campaign(FRAME.rename({"spend": name}), outcome=name).trial.currency() == sign
+
+
 def test_hillstrom_needs_no_hunting():
     campaign = uc.load_campaign(public_file("hillstrom.csv"), outcome="spend")
     assert list(campaign.other_outcomes) == ["visit", "conversion"]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, cast
 
 import numpy as np
@@ -16,7 +17,7 @@ from upliftcore.data.checks.binning import as_numbers, gap_z, rows_to_check
 from upliftcore.data.checks.checklist import Checklist, build_checklist
 from upliftcore.data.exports.table import Assembled
 from upliftcore.data.outcome import BlankOutcome, OutcomeKind, number_people, read_outcome
-from upliftcore.data.roles.amounts import OfferAmount, in_natural_order, names_a_discount, stated_amounts
+from upliftcore.data.roles.amounts import OfferAmount, column_unit, in_natural_order, names_a_discount, stated_amounts
 from upliftcore.data.roles.arms import MAX_ARMS, arm_candidates, guess_control, guess_treatment, typing_errors
 from upliftcore.data.roles.bands import NumericOffer, checked_edges
 from upliftcore.data.waves import Waves
@@ -136,10 +137,14 @@ class Trial:
         return self.offers[int(np.bincount(self.arm, minlength=len(self.arms))[1:].argmax())]
 
     def currency(self, value_column: str | None = None) -> str:
-        """The one that the outcome, or each customer's value, was typed in; or else the offers' or another column's."""
-        stated = (one.unit for one in self.amounts.values() if one.unit not in (None, "%"))
-        anywhere = filter(None, map(self.table.currency, self.table.units))
-        return self.table.currency(value_column or self.outcome) or next(stated, None) or next(anywhere, "$")
+        """That of the outcome, or of each customer's value; or else the offers', another column's, or dollars."""
+        table, own = self.table, value_column or self.outcome
+        found = chain(
+            (table.currency(own), column_unit(own)),
+            (one.unit for one in self.amounts.values()),
+            map(table.currency, table.units),
+        )
+        return next((unit for unit in found if unit not in (None, "%")), None) or "$"
 
     def bought(self, y: Floats) -> Bools:
         """Who could have used a coupon: those who bought or, where the outcome is churn, those who stayed."""

@@ -143,7 +143,7 @@ def advice(result: FollowUp) -> str:
 def notes(result: FollowUp) -> list[str]:
     """What was assumed in reading the results."""
     found = list(result.outcomes.notes)
-    if result.outcomes.name != result.policy.scorer.outcome:
+    if result.outcomes.name.casefold() != result.policy.scorer.outcome.casefold():
         found.append(
             f'"{result.outcomes.name}" is taken to measure what "{result.policy.scorer.outcome}" did in the test.'
         )

@@ -208,7 +208,7 @@ def net_profit(decision: Decision) -> str | None:
         f"The list moves {one.moving}. That is {more(one['total'], one.units)}, which {_costing(one, cost, decision)}."
         if one["change"].clear
         else f"The list has no clear effect on {quoted(one.units.outcome)}: {more(one['total'], one.units)}. "
-        f"Counted as measured, that {_costing(one, cost, decision)}."
+        f"That is counted as measured, and {_costing(one, cost, decision)}."
         for one, cost in zip(priced, costs, strict=True)
     ]
     net = round(profit.value, unit.places_for(profit))

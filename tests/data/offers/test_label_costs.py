@@ -76,7 +76,7 @@ def test_a_decision_on_one_offer_names_it_and_the_others():
         uc.Analysis(frame, uc.Settings(roles=Roles(offer="90% off"), fitting=uc.Fitting(("auto",)), costs=costs))
     )
     assert report.headline.startswith('Send "90% off" to nobody')
-    assert 'This weighs only "90% off". The test also had "10% off", which may pay better.' in report.warnings
+    assert 'only "90% off", on a base of 120 customers. The test also had "10% off"' in " ".join(report.warnings)
 
 
 def test_bare_amounts_of_two_kinds_are_arms():

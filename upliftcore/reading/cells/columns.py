@@ -229,8 +229,8 @@ def _parse(
             problem, strays = problem if problem and not strays else mixed, 0
             read = read.set(odd.fill_null(False), None)
         formatted = text.cast(pl.Float64, strict=False).ne_missing(read) & read.is_not_null()
-        kind = "such as $1,200" if unit in (None, "$") else f"in {unit}"
-        note = "Read {} in percent as shares (15% is 0.15)" if unit == "%" else f"Read {{}} {kind} as numbers"
+        like = "such as $1,200" if unit in (None, "$") else f"in {unit}"
+        note = "Read {} in percent as shares (15% is 0.15)" if unit == "%" else f"Read {{}} {like} as numbers"
         changes[note] = total(formatted) if unit or style != "," else 0
         if style is None and unit != "%" and ((read % 1 == 0) & (read.abs() < 2**53)).all():
             read = read.cast(pl.Int64)

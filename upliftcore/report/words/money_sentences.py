@@ -54,7 +54,10 @@ def other_offers(chosen: Decision) -> str | None:
     campaign = chosen.comparison.campaign
     if not _only(chosen) or not (others := [one for one in usable_offers(campaign.trial) if one != campaign.offer]):
         return None
-    return f'This weighs only "{campaign.offer}". The test also had {listed(others)}, which may pay better.'
+    return (
+        f'This weighs only "{campaign.offer}", on a base of {counted(chosen.base, "customer")}. '
+        f"The test also had {listed(others)}, which may pay better."
+    )
 
 
 def _whom(chosen: Decision) -> str:
