@@ -169,7 +169,7 @@ class Findings:
         doubt = money_sentences.unproven(self.decision) if self.decision else NO_COSTS
         return [
             *self.harms,
-            *filter(None, [doubt, self.decision and money_sentences.other_offers(self.decision)]),
+            *filter(None, [doubt, money_sentences.other_offers(self.decision) if self.decision else None]),
             *sentences.caveats(self.campaign, self.comparison),
             *self.campaign.notes,
             *self._findings("problem"),
