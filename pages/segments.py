@@ -3,6 +3,7 @@
 import streamlit as st
 
 from upliftcore.decision.segment_value import value_segments
+from upliftcore.evaluation.compare_models import one_offer
 from upliftcore.explain.customer_types import customer_types
 from upliftcore.explain.drivers import find_drivers, uplift_across
 from upliftcore.explain.reliance import ranking_columns
@@ -10,11 +11,17 @@ from upliftcore.explain.segments import find_segments
 from upliftcore.explain.sql import DIALECTS
 from upliftcore.report import tables
 from upliftcore.report.charts import segments as charts
+from upliftcore.report.findings import Findings
 from upliftcore.report.words import glossary, sentences
 from upliftcore.ui import controls, state, text
 
 dataset, _ = state.require_comparison()
 comparison = state.require_chosen(dataset)
+decision = state.decision_if_any(dataset) if dataset.settings.all_offers else None
+if decision and (offer := Findings.of(dataset).most_sent) != comparison.campaign.offer:
+    with st.spinner("Looking at the offer that most customers get…"):
+        among = decision.comparison
+        comparison = dataset.cached("most sent", (among, offer), lambda: one_offer(among, offer))
 units, features = dataset.units(), comparison.campaign.features
 if not features:
     state.missing("Segments need features, and none is chosen.", "pages/data.py", "Go to Data")
@@ -26,7 +33,8 @@ names = drivers["feature"].to_list()
 
 text.answer(sentences.drivers(names, comparison))
 if len(comparison.campaign.trial.offers) > 1:
-    text.caption(f'Every uplift on this page is that of "{comparison.campaign.offer}". Choose the offer on Data.')
+    which = ", which most of the list gets." if decision and decision.share else ". Choose the offer on Data."
+    text.caption(f'Every uplift on this page is that of "{comparison.campaign.offer}"{which}')
 state.caveats(comparison)
 ranking, across = st.columns([2, 3]) if names else (st.container(), st.container())
 if names:

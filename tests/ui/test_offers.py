@@ -2,7 +2,10 @@ import polars as pl
 
 import upliftcore as uc
 from tests.data.offers.test_bands import ONE_TO_FORTY, discounts
+from tests.outcomes.worlds import coupon_test
 from tests.ui.test_pages import click, finish, start, upload, visit, words
+from upliftcore.data.trial import Roles
+from upliftcore.ui.session.dataset import Dataset
 from upliftcore.ui.session.store import STORE
 
 
@@ -26,3 +29,16 @@ def test_bands_their_costs_and_another_model():
     assert dataset.jobs["models"] is job
     dataset.setting(lambda s: s.use_model).set("x")
     assert "X-learner, which is not fitted" in words(visit(app, "break_even").info)
+
+
+def test_segments_are_about_the_offer_that_is_sent():
+    frame, app = coupon_test(4000).drop("unsubscribed"), start()
+    offer = pl.when(pl.int_range(4000) % 2 == 0).then(pl.lit("5% off")).otherwise(pl.lit("90% off"))
+    frame = frame.with_columns(group=pl.when(group="coupon").then(offer).otherwise("group"))
+    costs, fitting = uc.Costs(0.6, label_costs=True), uc.Fitting(("auto",))
+    settings = uc.Settings(roles=Roles(offer="90% off"), fitting=fitting, all_offers=True, costs=costs)
+    dataset = STORE.open(app.session_state["token"]).dataset = Dataset("test", frame, settings)
+    dataset.fit()
+    finish(dataset.jobs["models"])
+    finish(dataset.started(dataset.offers_tasks()[0]))
+    assert 'that of "5% off", which most of the list gets' in words(visit(app, "segments").caption)

@@ -70,16 +70,17 @@ class Findings:
     def comparison(self) -> Comparison:
         """Of one offer."""
         comparison = self.models or self._decided_on
-        return comparison if len(comparison.offers) == 1 else one_offer(comparison, self._most_sent)
+        return comparison if len(comparison.offers) == 1 else one_offer(comparison, self.most_sent)
 
     @cached_property
     def explained(self) -> Comparison:
         """For saying who responds: of the offer that most customers get."""
-        offer = self._most_sent
+        offer = self.most_sent
         return self.comparison if offer == self.campaign.offer else one_offer(self._decided_on, offer)
 
     @property
-    def _most_sent(self) -> str:
+    def most_sent(self) -> str:
+        """The offer that most customers get, or else the one that is studied."""
         shares = self.decision.shares if self.decision and self.decision.share else {}
         return max(shares, key=shares.__getitem__, default=(self.models or self._decided_on).offers[0])
 
