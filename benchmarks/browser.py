@@ -1,4 +1,4 @@
-"""The dashboard in Chromium, against a bare Streamlit page: `python -m benchmarks.browser [start sliders pages]`.
+"""The dashboard against a bare Streamlit page: `python -m benchmarks.browser [start sliders pages offers]`.
 
 A slider move is timed inside the page, from the key press until every chart that follows it has been redrawn. The time
 until the sentence at the top changes is given too.
@@ -70,7 +70,7 @@ def start(browser) -> None:
     print(f"Start to first screen: {ours:.2f} s against {bare:.2f} s, {ours / bare:.2f} times")
 
 
-def moves(browser, rows: int, pages: bool) -> None:
+def moves(browser, rows: int, parts: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder, serve() as url, serve(BARE, ROOT) as bare_url:
         bare = browser.new_page(viewport={"width": 1280, "height": 800})
         bare.goto(bare_url)
@@ -104,9 +104,13 @@ def moves(browser, rows: int, pages: bool) -> None:
                 analyst.page, "click", analyst.page.get_by_test_id("stSidebarNavLink").filter(has_text=title).click
             )
 
-        load(timing.campaign(rows).with_columns(bought=pl.col("outcome") > 0))
-        slide("paid on every send")
-        if pages:
+        def budget() -> None:
+            analyst.press("Other costs, a budget and the size of your base")
+            analyst.type("Budget", rows / 20)
+
+        if {"sliders", "pages"} & set(parts):
+            load(timing.campaign(rows).with_columns(bought=pl.col("outcome") > 0))
+        if "pages" in parts:
             analyst.go("Send list")
             analyst.press("The test's own customers")
             analyst.go("Gains and lift")
@@ -117,33 +121,33 @@ def moves(browser, rows: int, pages: bool) -> None:
                 switch(title)
                 report(f"Back to {title}", lambda i, title=title: switch(title))
             analyst.go("Break-even")
-        analyst.choose("The coupon is paid", "Only when used: an amount")
-        slide("paid on use")
-        analyst.choose("The coupon is paid", "Only when used: % of spend")
-        analyst.click("These are my figures")
-        analyst.press("Spend is already net of it")
-        slide("a percentage, net spend")
-        analyst.press("Other costs, a budget and the size of your base")
-        analyst.type("Budget", rows / 20)
-        slide("a percentage, with a budget")
-
-        load(timing.campaign(rows, money=False, offers=4))
-        analyst.main.get_by_text("Give each customer the best").click()
-        analyst.click("These are my figures")
-        analyst.sees("Profit by size of list")
-        slide("four offers")
-        analyst.press("Other costs, a budget and the size of your base")
-        analyst.type("Budget", rows / 20)
-        slide("four offers, with a budget")
+        if "sliders" in parts:
+            slide("paid on every send")
+            analyst.choose("The coupon is paid", "Only when used: an amount")
+            slide("paid on use")
+            analyst.choose("The coupon is paid", "Only when used: % of spend")
+            analyst.click("These are my figures")
+            analyst.press("Spend is already net of it")
+            slide("a percentage, net spend")
+            budget()
+            slide("a percentage, with a budget")
+        if "offers" in parts:
+            load(timing.campaign(rows, money=False, offers=4))
+            analyst.main.get_by_text("Give each customer the best").click()
+            analyst.click("These are my figures")
+            analyst.sees("Profit by size of list")
+            slide("four offers")
+            budget()
+            slide("four offers, with a budget")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["start", "sliders", "pages"])
+    parser.add_argument("parts", nargs="*", default=["start", "sliders", "pages", "offers"])
     parser.add_argument("--rows", type=int, default=1_000_000)
     given = parser.parse_args()
     with chromium() as browser:
         if "start" in given.parts:
             start(browser)
-        if {"sliders", "pages"} & set(given.parts):
-            moves(browser, given.rows, "pages" in given.parts)
+        if {"sliders", "pages", "offers"} & set(given.parts):
+            moves(browser, given.rows, given.parts)

@@ -24,6 +24,13 @@ def in_parallel(work: Callable[[A], T], items: Iterable[A], rows: int) -> list[T
         return list(pool.map(work, items))
 
 
+def hand_back_memory() -> None:
+    """The C library keeps what each thread has freed for that thread. Have it return that, where it can."""
+    import pyarrow
+
+    pyarrow.system_memory_pool().release_unused()
+
+
 def one_ahead(items: Iterator[T]) -> Iterator[T]:
     """Make the next item while the caller works on this one."""
     with ThreadPoolExecutor(1) as worker:

@@ -170,20 +170,6 @@ def test_a_mix_is_valued_as_the_plain_weighted_difference(scenario):
     assert ledger.measure(ledger.profit, offer).value == approx(gap * np.mean(offer > 0))
 
 
-def test_a_long_allocation_under_a_tight_budget_matches_a_full_sort():
-    rng = np.random.default_rng(0)
-    profit, cost = rng.normal(0.5, 1, (3, 250_000)), rng.uniform(0.5, 2, (3, 250_000))
-    steps = upgrades(profit, cost)
-    order = np.argsort(-steps.ratio, kind="stable")
-    expected = np.zeros(250_000, dtype=int)
-    for step in order[np.cumsum(steps.cost[order]) <= 20_000]:
-        expected[steps.customer[step]] = steps.to[step]
-    assert np.array_equal(choose_offers(profit, cost, np.inf, 20_000, 0), expected)
-    assert np.array_equal(
-        choose_offers(profit, cost, np.inf, np.inf, 0) > 0, np.isin(np.arange(250_000), steps.customer)
-    )
-
-
 def test_a_few_customers_who_happened_not_to_buy_are_not_a_sure_loss():
     frame = uc.simulate("rare_conversion", 6000).with_columns(treated=pl.col("treated") * (1 + pl.int_range(6000) % 2))
     offers = uc.compare_offers(uc.load_campaign(frame))

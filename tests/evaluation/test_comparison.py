@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import polars as pl
 import pytest
@@ -151,3 +153,15 @@ def test_customers_who_could_not_get_the_offer_are_not_given_wild_effects():
     others = frame.filter(~eligible)
     truth = others["true_uplift"].to_numpy()
     assert np.sqrt(np.mean((model.predict(others) - truth) ** 2)) < 0.6 * truth.std()
+
+
+def test_a_comparison_keeps_few_bytes_for_each_customer():
+    """Two columns of scores in single precision for each model, and the shared outcome model's."""
+    campaign = uc.load_campaign(uc.simulate("coupon", 20_000))
+    uc.compare_models(campaign, ["response"])  # imports
+    tracemalloc.start()
+    comparison = uc.compare_models(campaign, ["transformed_outcome", "response"])
+    assert all(model.order for model in comparison.models.values())
+    arrays = tracemalloc.take_snapshot().filter_traces([tracemalloc.DomainFilter(True, np.lib.tracemalloc_domain)])
+    tracemalloc.stop()
+    assert 2 * 8 < sum(trace.size for trace in arrays.traces) / 20_000 < 2 * 8 + 8 + 8

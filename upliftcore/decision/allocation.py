@@ -11,7 +11,7 @@ from upliftcore.decision.caps import Caps, top, within_budget
 from upliftcore.parallel import chunks, in_chunks
 
 _FREE = 1e-12  # stands in for a cost of nothing
-_STRIDE = 101
+_STRIDE = 101  # of the sample that shows roughly where a budget runs out
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,9 @@ class SendOrder:
 
 @dataclass(frozen=True)
 class Upgrades:
-    """Moves of one customer from one offer (0 is none) to a dearer one that earns more."""
+    """Moves of one customer from no offer, or from one, to a dearer one that earns more."""
 
     customer: Ints
-    start: Ints
     to: Ints
     cost: Floats
     ratio: Floats
@@ -70,9 +69,8 @@ def upgrades(profit: Floats, cost: Floats) -> Upgrades:
     return Upgrades(*(np.concatenate(column) for column in zip(*_hull(profit, cost), strict=True)))
 
 
-def _hull(profit: Floats, cost: Floats) -> Iterator[tuple[Ints, Ints, Ints, Floats, Floats]]:
+def _hull(profit: Floats, cost: Floats) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:
     customer, last = np.arange(profit.shape[1]), np.full(profit.shape[1], 1e300)
-    at: Ints = np.zeros(len(customer), dtype=np.int8)
     for _ in range(len(profit)):  # profit and cost are counted from the offer that each customer is at
         going = np.flatnonzero(profit.max(axis=0) > 0)
         customer, profit, cost = customer.take(going), profit.take(going, 1), cost.take(going, 1)
@@ -80,10 +78,9 @@ def _hull(profit: Floats, cost: Floats) -> Iterator[tuple[Ints, Ints, Ints, Floa
         to = best_offers(slopes)
         last = np.minimum(slopes.max(axis=0), last.take(going) * (1 - 1e-15))  # rounding must not reorder the steps
         spent = pick(cost, to)
-        yield customer, at.take(going), to, spent, last
+        yield customer, to, spent, last
         profit -= pick(profit, to)
         cost -= spent
-        at = to
 
 
 def highest(values: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,13 +16,13 @@ from upliftcore.data.design.noticing import leaning_question
 from upliftcore.errors import InputError
 from upliftcore.evaluation.comparison import Comparison, ModelScores
 from upliftcore.evaluation.predictions import OfferPredictions, held_out_fits
-from upliftcore.metrics.order import Order
 from upliftcore.models.crossfit import FOLDS, align_folds, most_training_rows
 from upliftcore.models.fitting import check_seed
 from upliftcore.models.folds import assign_folds
 from upliftcore.models.learners import DEFAULT_MODELS, LEARNERS, USABLE_MODELS
 from upliftcore.models.propensity import with_offers
 from upliftcore.models.workers import Progress, quiet
+from upliftcore.parallel import hand_back_memory
 
 
 def compare_models(
@@ -80,27 +81,21 @@ def growing_comparison(
     most = most_training_rows(len(campaign.features), len(campaign.offers))
     sampled = most if np.count_nonzero(fold != 0) > most else None
 
-    def scored(score: Floats, is_uplift: bool, instability: float | None) -> ModelScores:
-        return ModelScores(score, Order(score[judged]), is_uplift, instability)
-
-    from_file = {
-        f"{name} (file)" if name in LEARNERS else name: scored(campaign.numbers(name), False, None)
-        for name in campaign.score_columns
-    }
-
+    own = {f"{name} (file)" if name in LEARNERS else name: name for name in campaign.score_columns}
+    from_file = {key: ModelScores(partial(campaign.numbers, name), judged, False, None) for key, name in own.items()}
     predictions, fitted = None, {}
     for fits in held_out_fits(campaign, fold, keys, seed, progress):
         # Likely churners come first, as a response model would have them.
         fits = [replace(one, score=one.score * campaign.sign) if one.key == "response" else one for one in fits]
         one = fits[0]
-        score = one.score if holdout else align_folds(one.score, fold)
-        fitted[one.key] = scored(score, one.key != "response", None if holdout else one.instability)
-        if one.key in USABLE_MODELS:
-            fitted[one.key] = replace(fitted[one.key], fits=fits)
+        score = partial(np.asarray, one.score) if holdout else partial(align_folds, one.score, fold)
+        instability, kept = None if holdout else one.instability, fits if one.key in USABLE_MODELS else []
+        fitted[one.key] = ModelScores(score, judged, one.key != "response", instability, kept)
         if predictions is None:
             predictions = OfferPredictions(campaign, fits, fold, seed, holdout)
             _check_prediction(campaign, predictions.expected)
         yield Comparison(predictions, fitted | from_file, judged, sampled)
+    hand_back_memory()
 
 
 def _check_prediction(campaign: Campaign, expected: Floats) -> None:

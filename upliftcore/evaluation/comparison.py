@@ -1,5 +1,6 @@
 """The held-out scores of several models, and how they measure up."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -24,14 +25,23 @@ _COMMON_NOISE = 2  # the gap between two cross-fitted models is mostly fitting n
 
 @dataclass(frozen=True, eq=False)
 class ModelScores:
-    score: Floats
-    """For every customer of the campaign, in file order."""
-    order: Order
-    """Of the judged customers."""
+    make_score: Callable[[], Floats]
+    """Called when first needed, so that its memory does not add to that of the fitting."""
+    judged: Ints | slice
     is_uplift: bool
     instability: float | None
     fits: list[HeldOut] = field(default_factory=list, repr=False)
     """For each offer, as the folds gave them. Kept only of a model that can be chosen."""
+
+    @cached_property
+    def score(self) -> Floats:
+        """For every customer of the campaign, in file order."""
+        return self.make_score()
+
+    @cached_property
+    def order(self) -> Order:
+        """Of the judged customers."""
+        return Order(self.score[self.judged])
 
 
 @dataclass(frozen=True, eq=False)

@@ -216,11 +216,11 @@ class Sums:
     def influence(self, statistic: Statistics) -> Floats:
         """Each row's contribution to the error of one statistic, for pairing it with one from another ranking."""
         on_wy, on_w, constant = statistic.terms[0].reshape(-1, 3).T
-        group = self._group(slice(None))
-        influence = on_wy[group] * (self.sample.y - self.centre) + on_w[group]
-        return np.asarray(
-            (influence if self.sample.weight is None else influence * self.sample.weight) + constant[group]
-        )
+        sample, influence = self.sample, np.empty(len(self.label))
+        for rows in chunks(len(influence)):
+            group, weight = self._group(rows), 1.0 if sample.weight is None else sample.weight[rows]
+            influence[rows] = (on_wy[group] * (sample.y[rows] - self.centre) + on_w[group]) * weight + constant[group]
+        return influence
 
     def _add_up(self, cells: int) -> Floats:
         sample, moments = self.sample, np.zeros((6, self.sample.arms * cells))

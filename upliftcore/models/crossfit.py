@@ -14,6 +14,7 @@ from upliftcore.models.learners import Fit, load_learner
 from upliftcore.models.outcome.model import OutcomeFit, fit_outcome
 from upliftcore.models.training import Training
 from upliftcore.models.workers import Progress, thread_pool
+from upliftcore.parallel import hand_back_memory
 
 FOLDS = 5
 FEWEST_TO_FIT = 50
@@ -89,8 +90,9 @@ def cross_fit(
 
     def score(fit: Fit, scores: Floats, k: int) -> list[Floats]:
         """Fills in the fold's part of each offer's scores. Gives those of the probe rows, which every fold scores."""
-        one, rows = folds[k].result(), np.flatnonzero(fold == k)
-        predictors = fit(one.trainings, one.outcome)
+        one = folds[k].result()
+        hand_back_memory()
+        predictors, rows = fit(one.trainings, one.outcome), np.flatnonzero(fold == k)
         for predict, whole in zip(predictors, scores, strict=True):
             whole[rows] = in_batches(predict, x, rows, expected[rows])
         return [predict(x[probe], one.probe_expected) for predict in predictors]

@@ -43,14 +43,13 @@ def bind(
         options["default" if widget == st.multiselect else "value"] = start
     # A widget that has fallen behind its setting, as a slider does when its box is typed in, is replaced. If it were
     # only updated, a click already on its way would report the old value as a change.
-    turn = st.session_state.setdefault(name, 0)
+    turns, bound = _widgets()
+    turn = turns.setdefault(name, 0)
     if st.session_state.get(f"{name}.{turn}", shown) != shown:
-        st.session_state[name] = turn = turn + 1
+        turns[name] = turn = turn + 1
     key = f"{name}.{turn}"
     if start != shown:
         st.session_state[key] = shown
-
-    bound = STORE.open(browser_token()).bound
     bound[name] = setting
 
     # A browser reports a choice by its wording. If that has changed since, Streamlit hands on the wording itself.
@@ -58,7 +57,7 @@ def bind(
 
     def changed() -> None:
         new = st.session_state.get(key)
-        if st.session_state.get(name) == turn and name in bound and (allowed is None or new in allowed):
+        if turns[name] == turn and name in bound and (allowed is None or new in allowed):
             bound[name].set(new if scale == 1 or new is None else round(new / scale, 12))
 
     if widget in (st.checkbox, st.toggle):
@@ -67,6 +66,17 @@ def bind(
         options["help"] = text.escape(options["help"])
     widget(text.escape(label), key=key, on_change=changed, **options)
     return setting.get()
+
+
+def _widgets() -> tuple[dict[str, int], dict[str, Setting[Any]]]:
+    """How often this tab has replaced each widget, and what each changes.
+
+    They share one entry, since Streamlit goes through all of the session's state for each box that it draws.
+    """
+    if "widgets" not in st.session_state:
+        st.session_state["widgets"] = {}, STORE.open(browser_token()).bound
+    turns, bound = st.session_state["widgets"]
+    return turns, bound
 
 
 def select(label: str, setting: Setting[T], choices: Sequence[T] | Mapping[T, str], **options: Any) -> T:

@@ -5,6 +5,7 @@ It has `fit(training, outcome) -> Predictor` for one offer or, if it learns from
 
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -70,9 +71,10 @@ def require_usable(key: str) -> None:
 def load_learner(key: str) -> Fit:
     if key not in LEARNERS:
         raise InputError(f'There is no model "{key}". Choose from: {", ".join(LEARNERS)}.')
-    with _importing:
+    # EconML's dependencies keep the traceback of a failed import, and with it all that the calling thread was holding.
+    with _importing, ThreadPoolExecutor(1) as apart:
         lightgbm()
-        module = import_module(f"{__name__}.{LEARNERS[key].module}")
+        module = apart.submit(import_module, f"{__name__}.{LEARNERS[key].module}").result()
 
     def one_by_one(trainings: Sequence[Training], outcome: OutcomeFit) -> list[Predictor]:
         return [module.fit(*outcome.of_offer(one)) for one in trainings]

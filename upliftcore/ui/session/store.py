@@ -13,6 +13,7 @@ from typing import Any
 from upliftcore.analysis.settings import Settings
 from upliftcore.errors import InputError
 from upliftcore.lists.policy import Policy
+from upliftcore.parallel import hand_back_memory
 from upliftcore.reading.wording import counted
 from upliftcore.ui.session.dataset import Dataset
 from upliftcore.ui.session.shelf import Shelf, Upload
@@ -114,18 +115,16 @@ class Workspace(Shelf):
         """Remove everything. It is done in place, since a tab that is still open may yet hand it a file."""
         held = [*self.uploads, *self._drawn]
         self.bound.clear()
-        vars(self).update(vars(Workspace()), notice=notice, last_seen=self.last_seen)
+        vars(self).update(vars(Workspace()), notice=notice, last_seen=self.last_seen, bound=self.bound)
         self._discard(held)
 
     def _discard(self, uploads: list[Upload]) -> None:
-        import pyarrow
-
         for name in [name for name in list(self.bound) if name.startswith(tuple(one.id for one in uploads))]:
             self.bound.pop(name, None)
         for upload in uploads:
             upload.discard()
         gc.collect()
-        pyarrow.system_memory_pool().release_unused()  # has the C library hand back freed memory, where it can
+        hand_back_memory()
 
 
 class Store:
