@@ -10,6 +10,7 @@ with serve() as url, chromium() as browser:
     def take(name: str) -> None:
         analyst.screenshot(ROOT / "docs" / "images" / f"{name}.png", whole=False)
 
+    take("start")
     analyst.click("Run the demo")
     for title, name in (PAGES | {"Plan a test": "plan"}).items():
         analyst.go(title)
