@@ -3,8 +3,8 @@
 import streamlit as st
 
 from upliftcore.data.outcome import OutcomeKind
-from upliftcore.decision.economics import Economics
-from upliftcore.decision.planning import Plan, flat_terms, plan_like
+from upliftcore.decision.costs.economics import Economics
+from upliftcore.decision.planning.plan import Plan, flat_terms, plan_like
 from upliftcore.report.charts import gains as charts
 from upliftcore.report.units import Units, percent
 from upliftcore.report.words import sentences

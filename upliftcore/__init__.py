@@ -10,9 +10,9 @@ from upliftcore.data.exports.assembling import assemble
 from upliftcore.data.exports.by_day import uplift_by_day
 from upliftcore.data.exports.simulation import simulate_exports
 from upliftcore.data.simulation import simulate
-from upliftcore.decision.economics import Economics
-from upliftcore.decision.label_costs import label_costs
-from upliftcore.decision.planning import Plan
+from upliftcore.decision.costs.economics import Economics
+from upliftcore.decision.costs.label_costs import label_costs
+from upliftcore.decision.planning.plan import Plan
 from upliftcore.decision.recommendation import Allocation, Recommendation, allocate, recommend
 from upliftcore.decision.whatif import strategies
 from upliftcore.errors import InputError, Question

@@ -7,8 +7,8 @@ from pytest import approx
 
 import upliftcore as uc
 from tests.support import arms, fitted, public_file
-from upliftcore.decision import sliders
-from upliftcore.decision.deciles import judge_deciles, with_money
+from upliftcore.decision.costs import sliders
+from upliftcore.decision.measuring.deciles import judge_deciles, with_money
 from upliftcore.decision.whatif import coupon_limits, profit_map
 
 DEMO = uc.Economics(margin=0.3, coupon_cost=5)

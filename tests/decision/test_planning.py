@@ -6,7 +6,7 @@ from statsmodels.stats.proportion import power_proportions_2indep
 
 import upliftcore as uc
 from tests.support import buyers, fitted
-from upliftcore.decision.planning import plan_like
+from upliftcore.decision.planning.plan import plan_like
 from upliftcore.metrics.sums import Sample
 
 

@@ -12,7 +12,7 @@ from pytest import approx
 
 import upliftcore as uc
 from tests.support import ROOT, fitted
-from upliftcore.decision.hindsight import luck_in
+from upliftcore.decision.measuring.hindsight import luck_in
 from upliftcore.models.learners import USABLE_MODELS
 from upliftcore.report.words import money_sentences
 from upliftcore.storage.saved_model import MODEL, model_bytes

@@ -22,10 +22,10 @@ from upliftcore.data.exports.table import Assembled
 from upliftcore.data.responses import Responses, build_responses
 from upliftcore.data.roles.buyers import require_everyone
 from upliftcore.data.trial import Roles, Trial, build_trial, guess_roles, match_arm
-from upliftcore.decision.economics import Coupon, Economics
-from upliftcore.decision.label_costs import label_cost, label_minimum
+from upliftcore.decision.costs.economics import Coupon, Economics
+from upliftcore.decision.costs.label_costs import label_cost, label_minimum
+from upliftcore.decision.costs.sliders import usual_coupon, usual_margin
 from upliftcore.decision.recommendation import Decision, allocate, recommend
-from upliftcore.decision.sliders import usual_coupon, usual_margin
 from upliftcore.errors import InputError
 from upliftcore.evaluation.compare_models import compare_offers, growing_comparison
 from upliftcore.evaluation.comparison import Comparison

@@ -10,7 +10,7 @@ from upliftcore.data.assignment import Design
 from upliftcore.data.checks.checklist import ColumnChoices, names
 from upliftcore.data.exports.choices import ExportChoices
 from upliftcore.data.trial import Roles
-from upliftcore.decision.economics import Coupon, Economics
+from upliftcore.decision.costs.economics import Coupon, Economics
 from upliftcore.errors import Changes
 from upliftcore.lists.call_list import Capacity
 from upliftcore.lists.follow_up.options import FollowUpOptions

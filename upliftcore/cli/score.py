@@ -7,7 +7,7 @@ import click
 from upliftcore.analysis.settings import take
 from upliftcore.cli.assemble import as_of, inputs, order_options, todays_customers
 from upliftcore.cli.options import contact, costs, echo_checks, progress_bar, reading, said
-from upliftcore.decision.economics import CHANGEABLE
+from upliftcore.decision.costs.economics import CHANGEABLE
 from upliftcore.lists.options import ListOptions
 from upliftcore.lists.policy import Policy
 from upliftcore.reading import ReadOptions

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from upliftcore.arrays import Floats, Ints
-from upliftcore.decision.economics import Amounts, Economics, expect_each
+from upliftcore.decision.costs.economics import Amounts, Economics, expect_each
 from upliftcore.evaluation.comparison import Comparison
 from upliftcore.evaluation.predictions import OfferPredictions
 from upliftcore.metrics.estimate import Estimate

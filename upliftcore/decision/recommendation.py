@@ -12,12 +12,12 @@ import polars as pl
 from upliftcore.arrays import Bools, Ints
 from upliftcore.data.trial import match_arm
 from upliftcore.decision.caps import Caps
-from upliftcore.decision.economics import PER_OFFER, Economics
-from upliftcore.decision.hindsight import luck_in
+from upliftcore.decision.costs.economics import PER_OFFER, Economics
 from upliftcore.decision.ledger import Ledger
-from upliftcore.decision.side_effects import measure_side_effects
+from upliftcore.decision.measuring.hindsight import luck_in
+from upliftcore.decision.measuring.side_effects import measure_side_effects
+from upliftcore.decision.measuring.valuation import Valuation
 from upliftcore.decision.strategy import Strategy
-from upliftcore.decision.valuation import Valuation
 from upliftcore.errors import InputError
 from upliftcore.evaluation.comparison import Comparison
 from upliftcore.metrics.estimate import Z95, Estimate

@@ -7,7 +7,7 @@ import polars as pl
 
 from upliftcore.arrays import Bools, Floats, Ints
 from upliftcore.decision.allocation import best_offers, order_sends
-from upliftcore.decision.deciles import verdict
+from upliftcore.decision.measuring.deciles import verdict
 from upliftcore.decision.recommendation import Decision
 from upliftcore.evaluation.comparison import Comparison
 from upliftcore.explain.drivers import uplift_by_group

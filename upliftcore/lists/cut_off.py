@@ -9,7 +9,7 @@ import numpy as np
 from upliftcore.arrays import Floats
 from upliftcore.decision.allocation import order_sends, pick
 from upliftcore.decision.caps import Caps
-from upliftcore.decision.economics import Amounts, Economics, expect_each
+from upliftcore.decision.costs.economics import Amounts, Economics, expect_each
 from upliftcore.models.crossfit import midranks
 
 _POINTS = 2000

@@ -18,7 +18,7 @@ from upliftcore.data.guessing import sample_rows
 from upliftcore.data.outcome import OutcomeKind
 from upliftcore.data.trial import match_arm
 from upliftcore.decision.caps import Caps
-from upliftcore.decision.economics import PER_OFFER, Amounts, Economics, expect_each
+from upliftcore.decision.costs.economics import PER_OFFER, Amounts, Economics, expect_each
 from upliftcore.decision.recommendation import Decision, WhyNobody
 from upliftcore.decision.strategy import offer_rows
 from upliftcore.errors import InputError

@@ -4,7 +4,7 @@ import math
 from typing import Literal
 
 from upliftcore.arrays import Floats
-from upliftcore.decision.economics import Economics
+from upliftcore.decision.costs.economics import Economics
 from upliftcore.lists.policy import OfferModel, Policy, Scorer
 from upliftcore.models.auto import AutoModel
 from upliftcore.models.features.drift import Profile

@@ -12,7 +12,7 @@ from msgspec.structs import asdict
 from upliftcore.arrays import Floats
 from upliftcore.data.audience import Audience, Condition
 from upliftcore.data.exports.choices import ExportChoices, History, Recipe
-from upliftcore.decision.economics import Economics
+from upliftcore.decision.costs.economics import Economics
 from upliftcore.lists.cut_off import Sketch
 from upliftcore.lists.policy import OfferModel, Origin, Policy, PricedModel
 from upliftcore.lists.promise.calibration import Calibration

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from upliftcore.analysis.settings import changed
-from upliftcore.decision.sliders import Span
+from upliftcore.decision.costs.sliders import Span
 from upliftcore.errors import Changes, InputError, Question
 from upliftcore.report.sheet import Sheet
 from upliftcore.ui import text

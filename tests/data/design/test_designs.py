@@ -6,7 +6,7 @@ from scipy import stats
 
 import upliftcore as uc
 from tests.data.design.files import N, asked, campaign_file, draws, holds_five, stores, vips
-from upliftcore.decision.planning import plan_like
+from upliftcore.decision.planning.plan import plan_like
 from upliftcore.explain.drivers import Signal, stepwise_drivers
 from upliftcore.metrics.order import Order
 from upliftcore.metrics.sums import Sample

@@ -12,7 +12,7 @@ from upliftcore.data.campaign import Campaign
 from upliftcore.data.exports.by_day import UpliftByDay, measure_by_day
 from upliftcore.data.roles.other_outcomes import stand_in
 from upliftcore.data.trial import Roles
-from upliftcore.decision.deciles import verdict
+from upliftcore.decision.measuring.deciles import verdict
 from upliftcore.lists.follow_up import diagnosis
 from upliftcore.lists.follow_up.diagnosis import Advice, Cause, Standing
 from upliftcore.lists.follow_up.earnings import FEWEST, Gain, Strata

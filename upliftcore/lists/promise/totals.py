@@ -7,7 +7,7 @@ import numpy as np
 
 from upliftcore.arrays import Floats, Ints
 from upliftcore.decision.allocation import pick
-from upliftcore.decision.economics import Economics
+from upliftcore.decision.costs.economics import Economics
 from upliftcore.lists.promise.calibration import Calibration
 from upliftcore.lists.status import EXPLORE, HELD_BACK, SEND
 from upliftcore.metrics.estimate import DETECTABLE, Z95, Estimate

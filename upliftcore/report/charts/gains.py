@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
-from upliftcore.decision.planning import Plan
+from upliftcore.decision.planning.plan import Plan
 from upliftcore.metrics.gains import Gains
 from upliftcore.report.charts import parts
 from upliftcore.report.charts.parts import (

@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
-from upliftcore.decision.economics import Economics
+from upliftcore.decision.costs.economics import Economics
 from upliftcore.decision.recommendation import Decision
 from upliftcore.report.charts import parts
 from upliftcore.report.charts.parts import BLUE, ORANGE, RED, axis, errors, figure, label, line, values

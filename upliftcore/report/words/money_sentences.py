@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import polars as pl
 
 from upliftcore.data.campaign import usable_offers
-from upliftcore.decision.economics import Economics
+from upliftcore.decision.costs.economics import Economics
+from upliftcore.decision.costs.sliders import usual_margin
 from upliftcore.decision.recommendation import Decision
-from upliftcore.decision.sliders import usual_margin
 from upliftcore.evaluation.comparison import Comparison
 from upliftcore.metrics.estimate import Z95, Estimate
 from upliftcore.reading.wording import counted, joined, listed

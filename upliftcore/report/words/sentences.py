@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from upliftcore.data.campaign import Campaign
 from upliftcore.data.responses import Responses
 from upliftcore.data.trial import Trial
-from upliftcore.decision.economics import Economics
-from upliftcore.decision.planning import Plan
+from upliftcore.decision.costs.economics import Economics
+from upliftcore.decision.planning.plan import Plan
 from upliftcore.decision.segment_value import SegmentValue
 from upliftcore.evaluation.comparison import Comparison
 from upliftcore.explain.reliance import ranking_columns

@@ -9,9 +9,9 @@ import streamlit as st
 
 from upliftcore.analysis.settings import OfferCosts
 from upliftcore.data.campaign import Campaign, usable_offers
-from upliftcore.decision.economics import Coupon
-from upliftcore.decision.label_costs import label_minimum
-from upliftcore.decision.sliders import Span, cost_span, margin_is_share, margin_span
+from upliftcore.decision.costs.economics import Coupon
+from upliftcore.decision.costs.label_costs import label_minimum
+from upliftcore.decision.costs.sliders import Span, cost_span, margin_is_share, margin_span
 from upliftcore.errors import InputError
 from upliftcore.reading.wording import joined
 from upliftcore.report.words import glossary, offer_sentences

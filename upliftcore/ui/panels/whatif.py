@@ -5,7 +5,8 @@ from dataclasses import replace
 import polars as pl
 import streamlit as st
 
-from upliftcore.decision import sliders, whatif
+from upliftcore.decision import whatif
+from upliftcore.decision.costs import sliders
 from upliftcore.decision.recommendation import Decision
 from upliftcore.report import tables
 from upliftcore.report.charts import money as charts

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from upliftcore.decision.economics import PER_OFFER, Economics
+from upliftcore.decision.costs.economics import PER_OFFER, Economics
 from upliftcore.errors import InputError
 from upliftcore.lists.policy import Policy
 from upliftcore.report.words import glossary, saved_sentences

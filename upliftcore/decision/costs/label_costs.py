@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from upliftcore.data.campaign import Campaign
 from upliftcore.data.trial import Trial
-from upliftcore.decision.economics import Coupon, Economics
+from upliftcore.decision.costs.economics import Coupon, Economics
 
 
 def label_cost(trial: Trial, offer: str, paid: Coupon | None = None) -> tuple[Coupon, float] | None:

@@ -8,8 +8,8 @@ import polars as pl
 
 from upliftcore.arrays import Floats
 from upliftcore.decision.allocation import SendOrder, pick
-from upliftcore.decision.deciles import judge_deciles, with_money
 from upliftcore.decision.ledger import Ledger
+from upliftcore.decision.measuring.deciles import judge_deciles, with_money
 from upliftcore.evaluation.comparison import DECILES
 from upliftcore.metrics.estimate import Z95, Estimate
 from upliftcore.metrics.order import Order, ScoreBins

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from upliftcore.data.campaign import Campaign
-from upliftcore.decision.economics import Coupon, Economics
+from upliftcore.decision.costs.economics import Coupon, Economics
 
 _COST_STEPS = (0.2, 0.6, 1, 1.4, 2, 3)
 _MARGIN_STEPS = (0.5, 0.8, 1, 1.2, 1.5)

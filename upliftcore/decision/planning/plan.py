@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from upliftcore.data.campaign import Campaign
-from upliftcore.decision.economics import Economics
-from upliftcore.decision.power import power_of_rates
+from upliftcore.decision.costs.economics import Economics
+from upliftcore.decision.planning.power import power_of_rates
 from upliftcore.errors import InputError
 from upliftcore.evaluation.comparison import Comparison
 from upliftcore.metrics.estimate import Z95

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import polars as pl
 
-from upliftcore.decision.valuation import Valuation
+from upliftcore.decision.measuring.valuation import Valuation
 from upliftcore.evaluation.offer_effects import UNKNOWN, effect_row
 from upliftcore.metrics.sums import CONTROL
 

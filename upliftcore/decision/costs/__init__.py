@@ -1,0 +1,1 @@
+"""What a send earns and costs, and where the figures start from."""

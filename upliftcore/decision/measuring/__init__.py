@@ -1,0 +1,1 @@
+"""What an order of sending was measured to do."""
