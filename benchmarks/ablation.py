@@ -97,13 +97,15 @@ def main() -> None:
     def results() -> list[np.ndarray]:
         return [np.mean([[case.result() for case in cases] for cases in suite], axis=1) for suite in suites]
 
-    whole, table = results(), []
-    for part, (name, stand_in) in WITHOUT.items():
+    def row(part: str) -> list[str]:
+        name, stand_in = WITHOUT[part]
         with patch(f"upliftcore.models.{name}", stand_in):
             error, flat, gain = (ablated / full for ablated, full in zip(results(), whole, strict=True))
         worst = f"{error.max():.1f} ({worlds[error.argmax()]})"
-        table.append([part, f"{gmean(error):.2f}", worst, f"{gmean(flat):.2f}", f"{gain.mean():.2f}"])
-    print_table(["Without", "Simulated error", "Worst world", "Error with no effect", "Real gain"], table)
+        return [part, f"{gmean(error):.2f}", worst, f"{gmean(flat):.2f}", f"{gain.mean():.2f}"]
+
+    whole = results()
+    print_table(["Without", "Simulated error", "Worst world", "Error with no effect", "Real gain"], map(row, WITHOUT))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import argparse
 import time
 import warnings
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -63,7 +64,9 @@ def grade(worlds: Iterable[str], models: list[str], seeds: int) -> pl.DataFrame:
 
 
 def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
-    print("", *("| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *rows)), sep="\n", flush=True)
+    print()
+    for row in chain([header, ["---"] * len(header)], rows):
+        print("| " + " | ".join(row) + " |", flush=True)
 
 
 def report(title: str, results: pl.DataFrame, *, time_only: bool) -> None:

@@ -56,14 +56,14 @@ def gains(model: str, draw: Draw, rows: int, samples: int) -> np.ndarray:
 
 
 def summary(found: dict[str, np.ndarray]) -> list[str]:
-    """Each model's mean gain, then the lead over the best peer with its standard error, and their ratio."""
+    """Each model's mean gain, the lead over the best peer with its standard error, and a ratio if that peer gains."""
 
     def figure(value: float) -> str:
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.{1 if abs(value) >= 1 else 2}f}"
 
     auto, best = found["auto"], max((found[peer] for peer in PEERS), key=np.mean)
     lead = f"{figure(np.mean(auto - best))} ± {figure(np.std(auto - best, ddof=1) / np.sqrt(len(auto)))}"
-    ratio = f"{auto.mean() / best.mean():.2f}" if best.mean() > 0 else ""
+    ratio = f"{auto.mean() / best.mean():.2f}" if best.mean() > 2 * best.std(ddof=1) / np.sqrt(len(best)) else ""
     return [*(figure(one.mean()) for one in found.values()), lead, ratio]
 
 
