@@ -1,4 +1,4 @@
-"""What `auto` gains from a test's other outcomes and other offers: `python -m benchmarks.sharing [SEEDS]`."""
+"""What `auto` gains from a test's other outcomes and other offers: `python -m benchmarks.sharing [steps offers]`."""
 
 import sys
 
@@ -85,8 +85,10 @@ def report(name: str, errors: list[list[float]]) -> None:
 
 
 if __name__ == "__main__":
-    seeds = range(1, 1 + int(sys.argv[1] if sys.argv[1:] else 20))
-    for name, misleading in (("A step that leads to spend", False), ("A step that misleads", True)):
-        report(name, [funnel_errors(seed, misleading) for seed in seeds])
-    for appeal in ("depths", "different people", "faintly different people", "some of each"):
-        report(f"Offers: {appeal}", [offer_errors(seed, appeal) for seed in seeds])
+    parts = sys.argv[1:] or ["steps", "offers"]
+    if "steps" in parts:
+        for name, misleading in (("A step that leads to spend", False), ("A step that misleads", True)):
+            report(name, [funnel_errors(seed, misleading) for seed in range(1, 61)])
+    if "offers" in parts:
+        for appeal in ("depths", "different people", "faintly different people", "some of each"):
+            report(f"Offers: {appeal}", [offer_errors(seed, appeal) for seed in range(1, 21)])
