@@ -37,7 +37,8 @@ class HeldOut:
 
 
 def most_training_rows(features: int, offers: int = 1) -> int:
-    return min(_MOST_ROWS, max(50_000, _MOST_CELLS // max(features, 1))) * (offers + 1) // 2
+    """Of all the arms together. With up to five offers, each has as many rows to learn from as if it were alone."""
+    return min(_MOST_ROWS, max(50_000, _MOST_CELLS // max(features, 1))) * (min(offers, 5) + 1) // 2
 
 
 def training_rows(trainings: Sequence[Training], allowed: Bools) -> Ints:

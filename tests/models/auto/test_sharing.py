@@ -9,7 +9,7 @@ from pytest import approx
 
 import upliftcore as uc
 from tests.models.auto.building import draw, error, scorer, training
-from upliftcore.models.auto import fit_auto, funnel
+from upliftcore.models.auto import fit_auto, funnel, sharing
 from upliftcore.models.auto.contrast import Contrast
 from upliftcore.models.auto.sharing import _Offers
 from upliftcore.models.outcome.model import fit_outcome
@@ -115,6 +115,13 @@ def test_offers_that_appeal_to_different_people_stay_apart(noise):
 
     together, alone = together_and_alone(*several(effects, 0, noise=noise))
     assert together < 1.2 * alone + 0.002
+
+
+def test_a_very_large_test_fits_each_offer_once(monkeypatch):
+    trainings, truth = several(lambda x: [1 + x[:, 0], 1 - x[:, 0]], 0, n=3000, noise=1)
+    monkeypatch.setattr(sharing, "MOST_SHARED", 5000)
+    monkeypatch.setattr(sharing, "_fit_shared", None)
+    assert together_and_alone(trainings, truth)[0] < 0.05
 
 
 def test_the_differences_are_uncorrelated_with_the_common_dose():

@@ -23,6 +23,8 @@ LOADING_SPREAD = 0.5
 """How far a loading may stray from that, as a share of it. Neighbouring depths stray together."""
 ODDS_AGAINST = 20
 NEGLIGIBLE_WEIGHT = 0.05
+MOST_SHARED = 2_000_000
+"""Offers times customers, which is what sharing costs. So large a test can afford to fit each offer alone."""
 
 
 class _Offers:
@@ -71,8 +73,8 @@ class _Offers:
 def fit_offers(trainings: Sequence[Training], outcome: OutcomeFit) -> list[Surface]:
     """Each offer's effect."""
     expected, columns = outcome.out_of_fold, outcome.columns
-    if len(trainings) == 1:
-        return [_fit_alone(trainings[0], outcome, expected)]
+    if len(trainings) == 1 or len(trainings) * len(expected) > MOST_SHARED:
+        return [_fit_alone(one, outcome, expected) for one in trainings]
     offers = _Offers(trainings, expected)
     shared, share = _fit_shared(offers, outcome)
     if share > 1 - NEGLIGIBLE_WEIGHT:
