@@ -34,7 +34,6 @@ WITHOUT = {
     ),
     "Prior: a percentage effect": ("auto.pool.PROPORTIONAL", np.zeros(1)),
     "Prior: groups": ("auto.sampler.GROUP_VARIANCES", np.zeros(14)),
-    "Prior: unequal shares": ("auto.atoms.LEAST_SHARE", 1e9),
     "Prior: columns that predict the outcome": ("auto.atoms.OUTCOME_BONUS", 0),
     "Prior: columns in use": ("auto.prior._FIRST_COLUMNS", 1e9),
     "Prior: scaling in use": ("auto.prior._FIRST_KINDS", 1e9),

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from upliftcore.models.auto import sampler
 from upliftcore.models.auto.prior import GROUP_PRIOR, GROUP_VARIANCES, SLOT_VARIANCES
-from upliftcore.models.auto.sampler import Group, Offset, State, log_evidence, sample
+from upliftcore.models.auto.sampler import Offset, State, log_evidence, sample
 
 GRAM = np.array([[1, 0.8, 0.1], [0.8, 1, 0], [0.1, 0, 1]])
 PULL = np.array([3.0, 2.8, -1.5])
@@ -30,11 +30,11 @@ def test_evidence_worked_by_hand():
 
 def test_the_mean_matches_a_sum_over_every_model(monkeypatch):
     monkeypatch.setattr(sampler, "SPARE_SLOTS", 2)
-    group, offset = Group(np.array([1, 2]), np.array([0.5, 1.5])), Offset(2, np.array([0, -1.0, 2.0]))
+    group, offset = np.array([1, 2]), Offset(2, np.array([0, -1.0, 2.0]))
     slot, total, mass = list(product(range(4), range(2))), 0, 0
     for first, second, level, shift in product(slot, slot, range(len(GROUP_VARIANCES)), offset.means):
         variance, prior, start = np.zeros(4), GROUP_PRIOR[level], np.array([0, 0, shift])
-        variance[group.atoms] = GROUP_VARIANCES[level] * group.shares
+        variance[group] = GROUP_VARIANCES[level] / 2
         for atom, size in (first, second):
             variance[atom] += SLOT_VARIANCES[size]
             prior *= CHANCE[atom] * LEVELS[size]

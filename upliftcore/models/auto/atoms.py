@@ -21,8 +21,6 @@ ORDER_PRIOR = (0.1, 0.65, 0.25, 0.05, 0.02)
 MAX_FACTORS = len(ORDER_PRIOR) - 1
 MIN_SHAPE_PRIOR = 0.01
 MAX_LINES = 128
-LEAST_SHARE = 0.07
-"""Added to the correlation that sets a line's share of its group."""
 MAX_SHAPED = 32
 """Columns that may take any shape. Those less promising only get lines."""
 MAX_PROBES = 64
@@ -112,13 +110,6 @@ class Dictionary:
         total = sum(odds.values())
         percentage = average / (float(effect_scale.values[columns[EXPECTED].bins].mean()) or np.inf)
         return cls(columns, shapes, lines, effect_scale, percentage, {j: odds[j] / total for j in kept})
-
-    def line_shares(self) -> Floats:
-        """The relative prior variance of each line: larger for those that go with the expected outcome."""
-        expected = self.columns[EXPECTED]
-        score = expected.standardise(expected.fill_blank(expected.score[None]), floor=0)[0][expected.bins]
-        sums = {j: self.columns[j].total(score) / len(score) for j in self.shapes}
-        return LEAST_SHARE + np.abs([self.table(line).values @ sums[line.column] for line in self.lines])
 
     def probes(self) -> list[Factor]:
         """A few rough shapes for each leading column."""

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from upliftcore.arrays import Floats
 from upliftcore.models.auto.atoms import Atom, Dictionary
 from upliftcore.models.auto.prior import PROPORTIONAL, Prior
-from upliftcore.models.auto.sampler import Group, Offset, State, sample
+from upliftcore.models.auto.sampler import Offset, State, sample
 from upliftcore.models.auto.target import RLearnerTarget
 from upliftcore.models.outcome.regression import Moments
 from upliftcore.models.outcome.surface import Surface
@@ -55,8 +55,7 @@ class Pool:
         self.atoms = [*plain, *scaled[:MAX_SCALED_LINES], Atom(scaled=True)]
         self.leaders: list[tuple[Atom, float]] = []
         self._fixed = len(self.atoms)
-        shares, members = dictionary.line_shares(), np.split(np.arange(self._fixed - 1), [len(plain)])
-        self._groups = [Group(atoms, shares[: len(atoms)] / shares[: len(atoms)].sum()) for atoms in members]
+        self._groups = np.split(np.arange(self._fixed - 1), [len(plain)])
         self._state = State(slots=[], groups=[0, 0])
 
     def add(self, atoms: Iterable[Atom]) -> None:

@@ -20,13 +20,6 @@ SPARE_SLOTS = 8
 MAX_SLOTS = 64
 
 
-class Group(NamedTuple):
-    """Atoms whose prior variances are one of `GROUP_VARIANCES`, times their shares."""
-
-    atoms: Ints
-    shares: Floats
-
-
 class Offset(NamedTuple):
     """An atom whose prior mean is one of a few values, all equally likely."""
 
@@ -74,12 +67,11 @@ class _Unexplained:
         self.update[self.count], self.gain[self.count] = row, step
         self.count += 1
 
-    def group_evidence(self, group: Group, variances: Floats) -> Floats:
-        atoms, root = group.atoms, np.sqrt(group.shares)
-        update = self.update[: self.count, atoms]
-        left = self.gram[atoms][:, atoms] - update.T * self.gain[: self.count] @ update
-        information, axes = np.linalg.eigh(left * np.outer(root, root))
-        return np.asarray(log_evidence(variances[:, None], information, root * self.xty[atoms] @ axes).sum(axis=1))
+    def group_evidence(self, group: Ints, variances: Floats) -> Floats:
+        """For adding each of these to the variance that the group's atoms share equally."""
+        update, each = self.update[: self.count, group], variances[:, None] / max(len(group), 1)
+        information, axes = np.linalg.eigh(self.gram[group][:, group] - update.T * self.gain[: self.count] @ update)
+        return np.asarray(log_evidence(each, information, self.xty[group] @ axes).sum(axis=1))
 
     def shift_evidence(self, atom: int, shifts: Floats) -> Floats:
         return np.asarray(shifts * (self.xty[atom] - shifts * self.information[atom] / 2))
@@ -99,7 +91,7 @@ def sample(
     gram: Floats,
     xty: Floats,
     prior: Prior,
-    groups: Sequence[Group],
+    groups: Sequence[Ints],
     offset: Offset,
     state: State,
     sweeps: int,
@@ -114,7 +106,7 @@ def sample(
     def variance() -> Floats:
         total = np.zeros(len(xty))
         for group, level in zip(groups, state.groups, strict=True):
-            total[group.atoms] += GROUP_VARIANCES[level] * group.shares
+            total[group] += GROUP_VARIANCES[level] / max(len(group), 1)
         for atom, level in filter(None, slots):
             total[atom] += SLOT_VARIANCES[level]
         return total
