@@ -229,7 +229,7 @@ class Sums:
             w = None if sample.weight is None else sample.weight[rows]
             columns = (1.0, y, y * y) if w is None else (1.0, w * y, (w * y) ** 2, w, w * w, w * w * y)
             for moment, column in zip(moments, columns, strict=False):
-                np.add.at(moment, group, np.asarray(column))
+                np.add.at(moment, group, np.asarray(column, dtype=float))  # mixed types take a far slower path
         if sample.weight is None:
             moments[3:] = moments[[0, 0, 1]]
         return moments.reshape(6, cells, -1)
