@@ -63,9 +63,7 @@ def start(browser) -> None:
         page.close()
         return took
 
-    runs = [
-        (first_screen("[class*=st-key-download-]"), first_screen(".js-plotly-plot", command=BARE)) for _ in range(5)
-    ]
+    runs = [(first_screen("text=No control group"), first_screen(".js-plotly-plot", command=BARE)) for _ in range(5)]
     ours, bare = np.median(runs, axis=0)
     print(f"Start to first screen: {ours:.2f} s against {bare:.2f} s, {ours / bare:.2f} times")
 
